@@ -22,7 +22,7 @@ const CLUSTER_CODE = ['client', 'cache', 'children', 'controller', 'controllers'
 const TOOLKIT_INTERNALS = '(\\.\\./)+toolkit/(?!index\\.js$)';
 
 export default defineConfig(
-  { ignores: ['**/build/', '**/dist/', 'imports/'] },
+  { ignores: ['**/build/', '**/dist/', 'imports/', 'constructs/companions.ts'] },
   js.configs.recommended,
   {
     files: ['**/*.ts'],

@@ -1,5 +1,5 @@
 import type { Construct } from 'constructs';
-import type { Companion } from '../operator/identity.js';
+import type { Companion } from './companions.js';
 import { operator } from '../operator/operator.js';
 import { OperatorCrds, type OperatorCrdsProps } from '../toolkit/install/operator-crds.js';
 

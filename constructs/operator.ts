@@ -1,6 +1,6 @@
 import { Chart } from 'cdk8s';
 import type { Construct } from 'constructs';
-import type { Companion } from '../operator/identity.js';
+import type { Companion } from './companions.js';
 import { operator } from '../operator/operator.js';
 import { checkAtLeast, checkChoice, checkImage } from '../toolkit/install/checks.js';
 import { optionalNamesOf } from '../toolkit/define/operator.js';

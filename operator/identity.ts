@@ -5,8 +5,3 @@ export const VERSION = '0.1.0';
 
 /** Names the Lease, the field manager and the objects of the install. */
 export const OPERATOR_NAME = 'tictactoe-operator';
-
-/** The companion kinds, as `--enable` names them. */
-export const COMPANIONS = ['grafana', 'myproxy'] as const;
-
-export type Companion = (typeof COMPANIONS)[number];

@@ -2,7 +2,7 @@
 import * as pulumi from '@pulumi/pulumi';
 import * as v from 'valibot';
 import { ENVIRONMENTS } from '../constructs/app/environments.js';
-import { COMPANIONS } from '../operator/identity.js';
+import { COMPANIONS } from '../constructs/companions.js';
 import { LOG_LEVELS } from '../toolkit/define/operator.js';
 import { checkShape } from '../toolkit/install/checks.js';
 import type { InstallOptions } from '../toolkit/install/props.js';

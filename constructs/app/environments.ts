@@ -1,6 +1,6 @@
 // The one description of each environment. Both dist/ and the Pulumi stacks are made from it.
 import { App, Chart } from 'cdk8s';
-import { COMPANIONS } from '../../operator/identity.js';
+import { COMPANIONS } from '../companions.js';
 import { Operator, type OperatorProps, gamesNamespace } from '../operator.js';
 import { addSampleCompanions, addSampleGames } from './samples.js';
 

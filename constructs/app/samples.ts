@@ -2,7 +2,7 @@
 import type { Construct } from 'constructs';
 import { MyProxy } from '../../imports/gateway.example.com.js';
 import { Grafana } from '../../imports/opcito.org.js';
-import type { Companion } from '../../operator/identity.js';
+import type { Companion } from '../companions.js';
 import { Game } from '../game.js';
 
 export function addSampleGames(scope: Construct): void {
