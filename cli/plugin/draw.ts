@@ -1,5 +1,5 @@
 // Games as text. Every mark is a character as well as a colour, so nothing is lost in a pipe.
-import type { GameObject } from '../../apis/game-objects.js';
+import { type GameObject, readyOf } from '../../apis/game-objects.js';
 import {
   type Cell,
   EMPTY_BOARD,
@@ -10,7 +10,6 @@ import {
   place,
   winningCells,
 } from '../../game/board.js';
-import { READY, conditionOf } from '../../toolkit/controller/conditions.js';
 import { historyOf, isBotPlayer, isJudged, obstacleOf } from './game-facts.js';
 import { colors, plain } from './terminal.js';
 
@@ -52,7 +51,7 @@ export function drawList(games: readonly GameObject[], withNamespaces: boolean):
       game.metadata.namespace,
       game.metadata.name,
       isBotPlayer(game, 2) ? `bot (${game.spec?.bot?.strategy})` : 'human',
-      plain((obstacleOf(game) ? conditionOf(game, READY)?.reason : game.status?.state) ?? '<pending>'),
+      plain((obstacleOf(game) ? readyOf(game)?.reason : game.status?.state) ?? '<pending>'),
       MARKS[(game.status?.nextPlayer ?? 0) as Player | 0],
       `${historyOf(game).length}`,
     ]),

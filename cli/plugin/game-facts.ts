@@ -1,8 +1,7 @@
 // What stored games and Moves say.
-import { GAMES, type GameObject, type MoveObject, requestOf } from '../../apis/game-objects.js';
+import { GAMES, type GameObject, type MoveObject, requestOf, readyOf } from '../../apis/game-objects.js';
 import { BOT } from '../../game/bots.js';
 import type { MoveRequest } from '../../game/verdicts.js';
-import { READY, conditionOf } from '../../toolkit/controller/conditions.js';
 import { type Key, type OwnerReference, keyOf } from '../../toolkit/kinds/resource.js';
 
 export function historyOf(game: GameObject): MoveRequest[] {
@@ -21,7 +20,7 @@ export function isJudged({ metadata, status }: GameObject | MoveObject): boolean
 
 /** What keeps the operator from bringing the board up to date, such as a write that the cluster turned down. */
 export function obstacleOf(game: GameObject): string | undefined {
-  const ready = conditionOf(game, READY);
+  const ready = readyOf(game);
   return isJudged(game) && ready?.status === 'False'
     ? `Not Ready (${ready.reason}): ${ready.message}`
     : undefined;

@@ -1,11 +1,17 @@
 // Making a move and taking one back, through the same objects that YAML would create and delete.
 import { isDeepStrictEqual } from 'node:util';
 import { isBotMove } from '../../apis/annotations.js';
-import { GAMES, type GameObject, MOVES, type MoveObject, requestOf } from '../../apis/game-objects.js';
+import {
+  GAMES,
+  type GameObject,
+  MOVES,
+  type MoveObject,
+  requestOf,
+  readyOf,
+} from '../../apis/game-objects.js';
 import { type Cell, type Player, isSameCell } from '../../game/board.js';
 import { withSuffix } from '../../game/with-suffix.js';
 import { nextTurn } from '../../game/referee.js';
-import { READY, conditionOf } from '../../toolkit/controller/conditions.js';
 import { Failure, silentOperator } from './failure.js';
 import { historyOf, isBotPlayer, obstacleOf } from './game-facts.js';
 import { findGame, randomSuffix } from './games.js';
@@ -35,10 +41,8 @@ export async function makeMove(
   );
 
   try {
-    const judged = await session.waitFor(MOVES, name, (moves) =>
-      moves.find((move) => conditionOf(move, READY)),
-    );
-    const verdict = judged && conditionOf(judged, READY);
+    const judged = await session.waitFor(MOVES, name, (moves) => moves.find((move) => readyOf(move)));
+    const verdict = judged && readyOf(judged);
     if (!verdict) {
       const obstacle = obstacleOf(await findGame(session, game.metadata.name));
       throw obstacle

@@ -2,7 +2,7 @@
 import pLimit from 'p-limit';
 import type { Client, Selection } from '../client/client.js';
 import { ApiError, OutdatedCrd, StaleView, Unreachable, hasCode, messageOf } from '../client/errors.js';
-import { type Kind, groupOf } from '../kinds/kind.js';
+import { type Kind, groupOf, idOf } from '../kinds/kind.js';
 import { type Key, type KubeObject, type ObjectName, keyOf, namespaceOf } from '../kinds/resource.js';
 import { type ManagedFields, slim } from './slim.js';
 import { type ChangeListener, type Index, Store } from './store.js';
@@ -175,6 +175,11 @@ export class Cache<T extends KubeObject = KubeObject> {
         `The operator does not serve the namespace ${namespace}, so it cannot use a ${this.kind.kind} there.`,
     );
   }
+}
+
+/** Two declarations of one kind are the same kind. */
+export function cacheFor(kind: Kind, among: readonly Cache[]): Cache | undefined {
+  return among.find((cache) => cache.kind === kind || idOf(cache.kind) === idOf(kind));
 }
 
 function asClusterFault(error: unknown): never {

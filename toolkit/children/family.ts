@@ -1,5 +1,5 @@
 // One owner's children during one pass: what is applied, what is pruned, and how ready they are.
-import type { Cache } from '../cache/cache.js';
+import { cacheFor } from '../cache/cache.js';
 import { isRejection } from '../client/errors.js';
 import { notReady } from '../controller/conditions.js';
 import { NameConflict, explained } from '../controller/failures.js';
@@ -8,7 +8,7 @@ import { undeclared } from '../controller/undeclared.js';
 import type { Applied, Readiness } from '../define/context.js';
 import { TerminalError } from '../define/errors.js';
 import { kinds } from '../kinds/built-in.js';
-import { type Kind, type ObjectOf, idOf } from '../kinds/kind.js';
+import { type Kind, type ObjectOf } from '../kinds/kind.js';
 import { type KubeObject, type ObjectName, controllerOf, isTerminating } from '../kinds/resource.js';
 import { ChildWriter, invalidFieldsOf } from './child-writer.js';
 import type { Brood, Children } from './children.js';
@@ -47,13 +47,13 @@ export class Family {
   }
 
   list(kind: Kind): KubeObject[] {
-    const cache = cacheOf(kind, [...this.brood.owned, ...this.brood.observed]);
+    const cache = cacheFor(kind, [...this.brood.owned, ...this.brood.observed]);
     if (!cache) throw undeclared(kind, 'owns" or "observes');
     return this.children.find(cache, this.owner);
   }
 
   async generated(name: ObjectName, key: string, generate: () => string): Promise<string> {
-    const cache = cacheOf(kinds.Secret, this.brood.owned);
+    const cache = cacheFor(kinds.Secret, this.brood.owned);
     if (!cache) throw undeclared(kinds.Secret, 'owns');
     this.wanted.add(childId(cache, name));
     // The apply of this Secret meets the same conflict, and reports it.
@@ -121,11 +121,7 @@ export class Family {
   }
 
   private pods(): Pod[] {
-    const cache = cacheOf(kinds.Pod, this.brood.observed);
+    const cache = cacheFor(kinds.Pod, this.brood.observed);
     return cache ? this.children.find(cache, this.owner) : [];
   }
-}
-
-function cacheOf(kind: Kind, caches: readonly Cache[]): Cache | undefined {
-  return caches.find((cache) => cache.kind === kind || idOf(cache.kind) === idOf(kind));
 }

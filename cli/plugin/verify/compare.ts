@@ -7,11 +7,11 @@ import {
   type MoveObject,
   requestOf,
   rulesOf,
+  readyOf,
 } from '../../../apis/game-objects.js';
 import { type Rows, toRows } from '../../../game/board.js';
 import { type Rules, judge } from '../../../game/referee.js';
 import { type MoveRequest, type Reason, isRefusal } from '../../../game/verdicts.js';
-import { READY, conditionOf } from '../../../toolkit/controller/conditions.js';
 import { type Key, type ObjectName, keyOf } from '../../../toolkit/kinds/resource.js';
 import { gameKeyOf, byCreation, isInPlay, isJudged, obstacleOf } from '../game-facts.js';
 import type { GameResult, Problem } from './report.js';
@@ -165,7 +165,7 @@ function verdictProblems(sides: Sides, game: GameObject): Problem[] {
   return sides.moves.flatMap((move) => {
     const { wanted, live } = move;
     if (!live || difference(MOVES.kind, wanted, ...moveSpecs(move)).length > 0) return [];
-    const verdict = isJudged(live) ? conditionOf(live, READY) : undefined;
+    const verdict = isJudged(live) ? readyOf(live) : undefined;
     const reason = due.get(live);
     if (!reason || verdict?.reason !== reason)
       return [unanswered(MOVES.kind, wanted, 'has no current verdict')];
@@ -178,7 +178,7 @@ function verdictProblems(sides: Sides, game: GameObject): Problem[] {
 function boardProblem(sides: Sides, game: GameObject): Problem | undefined {
   const obstacle = obstacleOf(game);
   if (obstacle) return problem('NotReady', GAMES.kind, sides, `is held up. ${obstacle}`);
-  if (!isJudged(game) || conditionOf(game, READY)?.status !== 'True')
+  if (!isJudged(game) || readyOf(game)?.status !== 'True')
     return unanswered(GAMES.kind, sides, 'is not Ready');
   const [expected, shown] = [predict(sides), boardOf(game)].map((rows) =>
     rows?.join('/').replace(/[ |]/g, ''),
