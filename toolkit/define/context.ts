@@ -13,6 +13,7 @@ export interface Readiness {
 
 /** A condition as a controller finds it. The toolkit adds the generation and the time of the last change. */
 export interface Finding extends Readiness {
+  /** The condition's name, in CamelCase. */
   readonly type: string;
 }
 

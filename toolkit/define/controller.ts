@@ -51,6 +51,7 @@ export interface CommonOptions<Cached extends Kind, S extends SettingSchemas, An
   readonly annotations?: readonly Annotation[];
   /** Permissions beyond those that follow from the kinds, such as the right to bind one role. */
   readonly rules?: readonly Rule[];
+  /** Metrics of its own, which are served beside the toolkit's. */
   readonly gauges?: readonly Gauge<Cached>[];
   /**
    * The longest delay before a failed pass is tried again.
@@ -112,6 +113,7 @@ export interface GroupControllerOptions<
   Member extends Kind,
   S extends SettingSchemas,
 > extends CommonOptions<Head | Member, S, string> {
+  /** The members' kind. It differs from the head's, and has the same scope. */
   readonly members: Member;
   /** The name of the head that a member belongs to, in its own namespace. Without one, it is ignored. */
   groupOf(member: ObjectOf<Member>): string | undefined;

@@ -5,10 +5,13 @@ import type { BaseContext, Finding, Occurrence, StatusOf } from './context.js';
 
 /** A head object and the members that name it, as the caches hold them when the pass starts. */
 export interface Group<Head extends Kind, Member extends Kind> {
+  /** The head's name, whether or not it exists. */
   readonly name: string;
+  /** Empty if the kinds are cluster-scoped. */
   readonly namespace: string;
   /** Undefined while members name a head that does not exist. */
   readonly head: ObjectOf<Head> | undefined;
+  /** In no particular order. It includes those that are being deleted. */
   readonly members: readonly ObjectOf<Member>[];
 }
 
@@ -46,8 +49,10 @@ export interface GroupContext<
   /** Creates a member that the head owns. */
   create(member: ManifestOf<Member>): Promise<ObjectOf<Member>>;
 
+  /** Deletes a member. One with a finalizer stays in the group until that is removed. */
   delete(member: ObjectOf<Member>): Promise<void>;
 
+  /** Changes the annotations or the owners of the head or of a member. */
   patchMetadata<K extends Head | Member>(
     kind: K,
     object: ObjectOf<K>,
