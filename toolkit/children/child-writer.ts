@@ -3,7 +3,7 @@ import { appliedFieldsOf } from '../cache/slim.js';
 import type { Cache } from '../cache/cache.js';
 import { ApiError, StaleView, hasCode, isRejection } from '../client/errors.js';
 import { NameConflict } from '../controller/failures.js';
-import { type Pass, fingerprint } from '../controller/pass.js';
+import type { Pass } from '../controller/pass.js';
 import {
   type KubeObject,
   type ObjectName,
@@ -116,7 +116,7 @@ export class ChildWriter {
       ownerReferences: [controllerReferenceTo(this.owners.kind, this.owner)],
     };
     const manifest = { apiVersion: cache.kind.apiVersion, kind: cache.kind.kind, metadata, ...content };
-    const id = live && { content: fingerprint([content, labels, annotations]), mayRunAway: true };
+    const id = live && { content: [content, labels, annotations], mayRunAway: true };
     const write = { ...id, cache, name, seen: live, verb: live ? 'restore' : 'create', field };
     const applied = await this.pass.write(write, () => cache.apply(name, live, manifest));
     // If even this looks drifted, a webhook has changed it, and applying it again would change nothing.

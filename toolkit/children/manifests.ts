@@ -1,5 +1,5 @@
 // Turns what a controller lists, as plain objects or constructs, into what is sent to the API server.
-import { createHash } from 'node:crypto';
+import { hash as digest } from 'node:crypto';
 import { App, Chart } from 'cdk8s';
 import { Construct } from 'constructs';
 import type { Cache } from '../cache/cache.js';
@@ -57,9 +57,7 @@ export function childrenFrom(listing: Listing, owner: KubeObject, brood: Brood, 
       );
       const content = Object.fromEntries(Object.entries(stored).filter(isContent));
       const [labels, annotations] = [relabel(manifest.metadata.labels), manifest.metadata.annotations];
-      const hash = createHash('sha256')
-        .update(JSON.stringify([content, labels, annotations]))
-        .digest('hex');
+      const hash = digest('sha256', JSON.stringify([content, labels, annotations]));
       return { cache, name, id, labels, annotations, content, hash };
     });
 }

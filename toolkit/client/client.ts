@@ -44,8 +44,11 @@ export interface WatchEvent<T> {
 
 type Request = Omit<HttpRequest, 'timeoutMs'>;
 
-/** A page is parsed whole, so one of large objects is given up and asked for again with fewer. */
-const PAGE = { firstObjects: 250, objects: 500, bytes: 4 * 2 ** 20 };
+/**
+ * A page is parsed whole, and what is dropped of a small one is gone before it costs the garbage collector any
+ * time. So each is sized by the last. One that turns out far too large is given up, and asked for again with fewer.
+ */
+const PAGE = { firstObjects: 100, maxObjects: 500, bytes: 2 ** 19, maxBytes: 2 ** 22 };
 const MAX_ATTEMPTS = 5;
 
 /** A watch that is silent for this long after the server should have ended it has a dead connection. */
@@ -90,9 +93,9 @@ export class Client {
       try {
         const content = await this.read(
           { method: 'GET', path, accept, signal },
-          limit > 1 ? PAGE.bytes : Infinity,
+          limit > 1 ? PAGE.maxBytes : Infinity,
         );
-        if (content.length < PAGE.bytes / 3) limit = Math.min(PAGE.objects, limit * 2);
+        limit = Math.min(PAGE.maxObjects, limit * 4, Math.ceil((limit * PAGE.bytes) / content.length));
         return JSON.parse(content) as Page<T>;
       } catch (error) {
         if (!(error instanceof TooLarge)) throw error;
@@ -208,7 +211,8 @@ export class Client {
     const precondition = { uid: seen?.metadata.uid, resourceVersion: seen?.metadata.resourceVersion ?? '1' };
     return this.call({
       method: 'PATCH',
-      path: `${this.managed(objectPath(resource, name))}&force=true`,
+      // Validation would parse the body a second time, to look for repeated keys. Unknown fields fail regardless.
+      path: `${this.managed(objectPath(resource, name))}&force=true&fieldValidation=Ignore`,
       contentType: 'application/apply-patch+yaml',
       body: { ...manifest, metadata: { ...manifest.metadata, ...precondition } },
     });

@@ -1,5 +1,6 @@
 // Slows down a write that keeps being needed. Someone is undoing it, and answering at full speed would only
 // load the API server. The brake holds back that one write, and lets go once it is no longer needed.
+import { hash } from 'node:crypto';
 import type { Key } from '../kinds/resource.js';
 
 /** Says when two writes are the same. */
@@ -7,7 +8,7 @@ export interface WriteId {
   /** What is written, such as one field of one child. */
   readonly target: string;
   /** A write to the target with other content starts the count afresh. */
-  readonly content?: string;
+  readonly content?: unknown;
   /** Whether a torrent of writes is a loop even though each has other content, as with a random value. */
   readonly mayRunAway?: boolean;
   /** Counts it as the same write as the last, whatever its content. */
@@ -24,7 +25,8 @@ interface Streak {
   readonly all: Run;
   /** The latest of them, which have the same content. */
   same: Run;
-  content: string | undefined;
+  /** The fingerprint of that content. */
+  content: string;
   lastAt: number;
   isRunaway: boolean;
 }
@@ -38,6 +40,9 @@ const PAUSE_MS = { least: 1000, most: 12_000 };
 
 /** A streak ends after this long without a write. A braked one must outlast a rival that is braked too. */
 const QUIET_MS = { free: 10_000, braked: 26_000 };
+
+/** Times of day, and counts of seconds or less since 1970. */
+const TIMESTAMPS = /\d\d:\d\d:\d\d(\.\d+)?|\d{10,}/g;
 
 export class Brake {
   private readonly streaks = new Map<Key, Map<string, Streak>>();
@@ -57,7 +62,7 @@ export class Brake {
   pauseMs(key: Key, { target, content, isRepeat }: WriteId): number | undefined {
     const streak = this.streaks.get(key)?.get(target);
     if (!streak || !isLoop(streak) || hasEnded(streak)) return undefined;
-    if (!streak.isRunaway && !isRepeat && streak.content !== content) return undefined;
+    if (!streak.isRunaway && !isRepeat && streak.content !== fingerprint(content)) return undefined;
     // The pause is as long as the loop so far, so it doubles with each write.
     const { since } = streak.isRunaway ? streak.all : streak.same;
     const pause = Math.min(PAUSE_MS.most, Math.max(PAUSE_MS.least, streak.lastAt - since));
@@ -65,7 +70,8 @@ export class Brake {
   }
 
   /** Counts a write that changed something. One that fails has its own backoff. */
-  count(key: Key, { target, content, isRepeat, mayRunAway = false }: WriteId): void {
+  count(key: Key, { target, content: written, isRepeat, mayRunAway = false }: WriteId): void {
+    const content = fingerprint(written);
     const now = performance.now();
     const streaks = this.streaks.get(key) ?? new Map<string, Streak>();
     let streak = streaks.get(target);
@@ -114,6 +120,11 @@ export class Brake {
       this.onRelease(key);
     }
   }
+}
+
+/** Two writes that differ only in the time are the same write. */
+export function fingerprint(content: unknown = null): string {
+  return hash('sha256', JSON.stringify(content).replace(TIMESTAMPS, ''), 'base64');
 }
 
 function isLoop({ same: { count, since }, lastAt, isRunaway }: Streak): boolean {

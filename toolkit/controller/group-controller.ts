@@ -1,16 +1,17 @@
 // Runs what `defineGroupController` declares. The key is the head's, whether or not that exists.
-import type { Cache } from '../cache/cache.js';
+import { type Cache, cacheFor } from '../cache/cache.js';
 import { labelsUnder } from '../children/policy.js';
 import { isRejection } from '../client/errors.js';
 import type { Declaration, GroupOptions } from '../define/controller.js';
 import { WriteRejected } from '../define/errors.js';
 import type { GroupContext } from '../define/group-context.js';
-import { type Kind, idOf } from '../kinds/kind.js';
+import type { Kind } from '../kinds/kind.js';
 import { type Key, type KubeObject, controllerReferenceTo, keyOf, nameOf } from '../kinds/resource.js';
+import { fingerprint } from './brake.js';
 import { READY, STALLED, withReady } from './conditions.js';
 import { Controller, type Reconciler, hasNewSpec } from './controller.js';
 import { Dependencies } from './dependencies.js';
-import { type Pass, fingerprint } from './pass.js';
+import type { Pass } from './pass.js';
 import type { Runtime } from './runtime.js';
 import { undeclared } from './undeclared.js';
 
@@ -140,7 +141,7 @@ export function createGroupController(
   }
 
   function cacheOf(kind: Kind): Cache {
-    const cache = [heads, members].find((each) => each.kind === kind || idOf(each.kind) === idOf(kind));
+    const cache = cacheFor(kind, [heads, members]);
     if (!cache) throw undeclared(kind, 'members');
     return cache;
   }

@@ -1,5 +1,4 @@
 // One run of a reconciler for one key. Every write goes through it, past the brake.
-import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import type { Cache } from '../cache/cache.js';
 import { StaleView } from '../client/errors.js';
@@ -51,9 +50,6 @@ interface Change {
 export class Braked extends Error {}
 
 export const WRITE_LOOP = 'WriteLoop';
-
-/** Times of day, and counts of seconds or less since 1970. */
-const TIMESTAMPS = /\d\d:\d\d:\d\d(\.\d+)?|\d{10,}/g;
 
 export class Pass {
   /** A failure that did not end the pass. It is logged and tried again all the same. */
@@ -158,7 +154,7 @@ export class Pass {
       seen,
       verb: 'update',
       field: 'metadata',
-      content: fingerprint(metadata),
+      content: metadata,
     };
     return this.write(write, () => cache.patchMetadata(seen, metadata));
   }
@@ -195,7 +191,7 @@ export class Pass {
       seen,
       verb,
       field: 'status',
-      content: fingerprint([fields, findings]),
+      content: [fields, findings],
       // While the brake holds, findings come and go with its pauses, which must not restart the count.
       isRepeat: loop !== undefined,
     };
@@ -238,8 +234,3 @@ export class Pass {
 const ENDED = new StaleView('This pass has ended, so its context cannot write. Await every call to it.');
 
 const stateOf = ({ metadata }: KubeObject): string => `${metadata.uid}@${metadata.resourceVersion}`;
-
-/** Two writes that differ only in the time are the same write. */
-export function fingerprint(content: unknown): string {
-  return createHash('sha256').update(JSON.stringify(content).replace(TIMESTAMPS, '')).digest('base64');
-}

@@ -93,6 +93,7 @@ export class Manager {
       metricsAddress: metricsBindAddress || undefined,
       probeAddress: healthProbeBindAddress || undefined,
     };
+    if (addresses.metricsAddress) this.metrics.measureProcess();
     const servers = await serveEndpoints(addresses, this.metrics, () => this.health());
     const reflectors = this.caches.watches.map(({ reflector }) => reflector);
     this.warnOfCost(reflectors.length);

@@ -78,7 +78,6 @@ export class Metrics {
   );
 
   constructor() {
-    collectDefaultMetrics({ register: this.registry });
     const perController = (
       name: string,
       help: string,
@@ -119,6 +118,11 @@ export class Metrics {
       PER_CONTROLLER,
       ({ braked }) => braked,
     );
+  }
+
+  /** Adds Node's own metrics. Measuring the event loop wakes the process a hundred times a second. */
+  measureProcess(): void {
+    collectDefaultMetrics({ register: this.registry });
   }
 
   countRequest(host: string, method: string, code: number | undefined): void {
