@@ -14,7 +14,7 @@ import { exitOnSignals, invite, step, synthesize } from '../local-cluster/sessio
 /** Runs until a signal ends the process. */
 export async function develop(): Promise<void> {
   exitOnSignals();
-  const changes = await watchOperator();
+  const changes = await watchOperator('deploy');
   step('Starting etcd, kube-apiserver and kube-controller-manager on loopback');
   const plane = await ControlPlane.start(controlPlaneBinaries());
   void follow(join(plane.folder, 'operator.log'));
@@ -37,7 +37,7 @@ export async function develop(): Promise<void> {
       operator = successor;
       await operator.restart();
       await applyAll(plane, samples);
-      step('The operator runs under its ServiceAccount. It restarts when its code changes');
+      step('The operator runs under its ServiceAccount. It restarts when src or deploy changes');
     } catch (error) {
       console.error(`error: ${messageOf(error)}`);
       step('Waiting for a change');

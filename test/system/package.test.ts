@@ -113,6 +113,10 @@ test.each(Object.keys(SOURCES))('from %s', TIMEOUT, async (source) => {
   expect(await node('-p', "require('cdk8s-tictactoe/dashboard.json').uid")).toBe('tictactoe\n');
   expect(await node('node_modules/.bin/kubectl-tictactoe', '--help')).toContain('Examples:');
 
+  write('main.ts', "import { Game } from 'cdk8s-tictactoe'; console.log(typeof Game);");
+  await node('node_modules/.bin/cdk8s-tictactoe', 'bundle', 'main.ts');
+  expect(await node('build/operator.mjs')).toBe('function\n');
+
   // The optional peers, borrowed from this project to save installing them.
   rmSync(join(cwd, 'node_modules/@pulumi'), { recursive: true, force: true });
   symlinkSync(resolve('node_modules/@pulumi'), join(cwd, 'node_modules/@pulumi'));

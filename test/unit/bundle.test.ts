@@ -39,6 +39,14 @@ test('the young generation does not grow with what survives', async () => {
   expect(parseFloat(stdout)).toBeLessThanOrEqual(2);
 });
 
+test('a CommonJS package can ask where it is, and a module can declare the same names', async () => {
+  writeFileSync(join(folder, 'old.cjs'), 'exports.where = [__dirname, __filename];');
+  const { stdout } = await runBundled(`import { where } from './old.cjs';
+    const __dirname = 'mine';
+    console.log(...where, __dirname);`);
+  expect(stdout).toBe(`${folder} ${outfile} mine\n`);
+});
+
 test('a missing entry, or a name that Node would load as CommonJS, is refused', async () => {
   await expect(bundleOperator(join(folder, 'none.ts'), outfile)).rejects.toThrow(/There is no .*none.ts/);
   await expect(bundleOperator('package.json', join(folder, 'a.js'))).rejects.toThrow('must end in .mjs');

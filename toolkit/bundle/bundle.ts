@@ -1,5 +1,7 @@
 import { EventEmitter, once } from 'node:events';
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
+import { resolve } from 'node:path';
+import type { Plugin } from 'esbuild';
 import { SetupError } from '../client/errors.js';
 import { operatorOptions } from './options.js';
 
@@ -23,27 +25,27 @@ export async function bundleOperator(entry = OPERATOR_ENTRY, outfile = OPERATOR_
 }
 
 /**
- * Bundles a project's operator now, and after each change to a file that it imports. Yields whether that worked.
- * Changes that come while the caller is busy count as one.
+ * Bundles a project's operator now, and after each change to a file that it imports or that is in `alsoWatched`.
+ * Yields whether that worked. Changes that come while the caller is busy count as one.
  */
-export async function watchOperator(): Promise<AsyncIterable<boolean>> {
+export async function watchOperator(alsoWatched: string): Promise<AsyncIterable<boolean>> {
   checkEntry(OPERATOR_ENTRY);
   const builds = new EventEmitter();
   let unseen: boolean | undefined;
   const { context } = await import('esbuild');
-  const watcher = await context({
-    ...operatorOptions(OPERATOR_ENTRY, OPERATOR_BUNDLE),
-    plugins: [
-      {
-        name: 'notify',
-        setup: (build) =>
-          build.onEnd(({ errors }) => {
-            unseen = errors.length === 0;
-            builds.emit('end');
-          }),
-      },
-    ],
-  });
+  const options = operatorOptions(OPERATOR_ENTRY, OPERATOR_BUNDLE);
+  const notify: Plugin = {
+    name: 'notify',
+    setup(build) {
+      // With no path in the result, esbuild goes on to resolve the entry itself.
+      build.onResolve({ filter: /main\.ts$/ }, () => ({ watchFiles: filesIn(alsoWatched) }));
+      build.onEnd(({ errors }) => {
+        unseen = errors.length === 0;
+        builds.emit('end');
+      });
+    },
+  };
+  const watcher = await context({ ...options, plugins: [notify, ...(options.plugins ?? [])] });
   await watcher.watch();
   return (async function* () {
     for (;;) {
@@ -53,6 +55,11 @@ export async function watchOperator(): Promise<AsyncIterable<boolean>> {
       yield isBundled;
     }
   })();
+}
+
+function filesIn(folder: string): string[] {
+  const names = existsSync(folder) ? readdirSync(folder, { recursive: true, encoding: 'utf8' }) : [];
+  return names.map((name) => resolve(folder, name));
 }
 
 function checkEntry(entry: string): void {

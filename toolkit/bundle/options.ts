@@ -49,6 +49,8 @@ export const PROGRAM: BuildOptions = {
   minifySyntax: true,
   lineLimit: 200,
   banner: { js: REQUIRE.join('\n') },
+  // An ES module has neither, and CommonJS packages use both.
+  define: { __filename: 'import.meta.filename', __dirname: 'import.meta.dirname' },
   // node-fetch, inside client-node, only falls back to this package. Loading it prints a deprecation warning.
   alias: { 'whatwg-url': 'node:url' },
   plugins: [requireBuiltIns],
