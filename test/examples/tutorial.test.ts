@@ -1,7 +1,7 @@
 // docs/tutorial.md from top to bottom, in the project that `init` writes. Each test builds on the last.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { Admin } from '../../toolkit/testing/admin.js';
@@ -42,6 +42,8 @@ test('npm start runs it, outlives a mistake, restarts it with a second child, an
   await expect.poll(() => output).toContain('Waiting for a change');
   write('src/controller.ts', example('tutorial', 'children'));
   await expect.poll(() => shell('kubectl get secret sample -o jsonpath={.data}')).toContain('"key"');
+  write('deploy/cdk8s.ts', readFileSync(join(cwd, 'deploy/cdk8s.ts'), 'utf8').replace('Hello', 'Edited'));
+  await expect.poll(() => shell('kubectl get configmap sample -o jsonpath={.data}')).toContain('Edited');
 
   const kubeconfig = await shell('printf %s "$KUBECONFIG"');
   expect(existsSync(kubeconfig)).toBe(true);
@@ -80,6 +82,7 @@ test('pulumi up installs it, with a stand-in for the kubelet that runs no contai
   plane.startControllerManager();
   await pods.mark('notice-operator', true);
 
+  rmSync(join(cwd, 'build'), { recursive: true });
   const env = { ...pulumiEnvironment(scratchFolder()), KUBECONFIG: plane.kubeconfig };
   await succeed('bash', ['-ec', example('tutorial', 'deploy')], { cwd, env });
   expect(await plane.kubectl(['get', 'crd', '-o', 'name'])).toContain('notices.example.com');
