@@ -84,6 +84,40 @@ test('rules, columns, short names and scale work', async () => {
   expect((await cluster.admin('GET', `${POLICIES}/nightly`)).spec.workers).toBe(4);
 });
 
+const range = v.pipe(
+  v.object({ min: v.optional(integer, 1), max: v.optional(integer, 3) }),
+  celRule('self.min <= self.max', 'is backwards'),
+);
+const either = v.pipe(
+  v.object({ a: v.optional(integer), b: v.optional(integer) }),
+  celRule('has(self.a) || has(self.b)', 'needs a or b'),
+);
+
+test.each([
+  ['Range', range, undefined, { min: 1, max: 3 }, { min: 4 }, 'is backwards'],
+  [
+    'Nest',
+    v.object({ r: v.optional(range, {}) }),
+    {},
+    { r: { min: 1, max: 3 } },
+    { r: { max: 0 } },
+    'is backwards',
+  ],
+  ['Either', either, { b: 1 }, { b: 1 }, undefined, 'spec: Required'],
+])(
+  '%s has a rule on an object whose fields are all optional',
+  async (kind, spec, good, stored, bad, message) => {
+    const declared = defineKind({ group: 'example.com', version: 'v1', kind, scope: 'Cluster', spec });
+    await cluster.admin('POST', CRDS, crdsOf(declared).manifests[0]);
+    await cluster.kubectl('wait --for=condition=Established crd --all');
+    const manifest = { apiVersion: 'example.com/v1', kind, metadata: { name: 'a' } };
+    const attempt = (spec) =>
+      cluster.admin('POST', `/apis/example.com/v1/${declared.plural}?dryRun=All`, { ...manifest, spec });
+    expect((await attempt(good)).spec).toEqual(stored);
+    await expect(attempt(bad)).rejects.toThrow(message);
+  },
+);
+
 const field = (schema) => ({ spec: v.object({ outer: v.object({ f: schema }) }) });
 const text = (action) => field(v.pipe(v.string(), v.maxLength(9), action));
 const list = (item, action) => field(v.pipe(v.array(item), action));
@@ -111,6 +145,16 @@ test.each([
     'a set of objects',
     list(v.object({}), v.metadata({ 'x-kubernetes-list-type': 'set' })),
     /spec.outer.f: A set/,
+  ],
+  [
+    'a rule on a status field that is not set yet',
+    { status: v.pipe(v.object({ n: integer }), celRule('self.n > 0', 'm')) },
+    /status: .*fails on the default.*has\(\)/,
+  ],
+  [
+    'a default that lacks what its rule asks for',
+    field(v.optional(v.pipe(v.object({ a: v.optional(integer) }), celRule('has(self.a)', 'm')), {})),
+    /spec.outer.f: .*fails on the default/,
   ],
   ['a stray default', field(v.optional(v.object({}), { x: 1 })), /spec.outer.f: .*the field x/],
   ['a group without a dot', { group: 'example' }, /group: "example"/],

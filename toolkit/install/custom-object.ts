@@ -14,7 +14,7 @@ export type CustomObjectProps<K extends Kind> = NonNullable<K['content']> & {
  * An object of a kind from `defineKind`, typed by its schema. A spec that the schema refuses fails at synthesis.
  * Defaults and CEL rules are left to the API server, and cdk8s leaves out a field that is null.
  *
- * @example new CustomObject(chart, 'blog', Website, { spec: { image: 'nginx:1.29' } });
+ * @example new CustomObject(chart, 'blog', Website, { spec: { html: 'Hello' } });
  */
 export class CustomObject<K extends Kind> extends ApiObject {
   constructor(scope: Construct, id: string, kind: K, props: CustomObjectProps<K>) {

@@ -1,6 +1,8 @@
 // The schema of a whole object: the author's spec and status, and what the toolkit adds to them.
 import * as v from 'valibot';
 import type { KindOptions } from '../../kinds/define-kind.js';
+import { needsMissingField } from './cel-checks.js';
+import { completeDefaults } from './defaults.js';
 import { PROBLEM, fromValibot } from './from-valibot.js';
 import type { OpenApi } from './open-api.js';
 
@@ -28,20 +30,24 @@ const CONDITIONS =
 
 export function rootSchemaOf(options: KindOptions): OpenApi {
   const spec = objectSchemaOf(options.spec);
-  return {
+  const needsSpec =
+    spec.required || spec['x-kubernetes-validations']?.some((rule) => needsMissingField(rule, spec, {}));
+  const root: OpenApi = {
     type: 'object',
     description: options.description,
-    required: spec.required && ['spec'],
+    required: needsSpec ? ['spec'] : undefined,
     properties: {
       apiVersion: { type: 'string', description: 'The group and version of this object.' },
       kind: { type: 'string', description: 'The kind of this object.' },
       metadata: { type: 'object' },
       // The default is also what lets a bare `spec:` apply. Marking it nullable would turn the defaults off.
-      spec: spec.required ? spec : { default: {}, ...spec },
+      spec: needsSpec ? spec : { default: {}, ...spec },
       status: statusSchemaOf(options),
     },
     'x-kubernetes-validations': options.rules?.length ? options.rules : undefined,
   };
+  completeDefaults(root);
+  return root;
 }
 
 function objectSchemaOf(source: v.GenericSchema): OpenApi {
