@@ -12,6 +12,10 @@ interface Reporting extends KubeObject {
   readonly spec?: {
     readonly replicas?: number;
     readonly type?: string;
+    readonly updateStrategy?: {
+      readonly type?: string;
+      readonly rollingUpdate?: { readonly partition?: number };
+    };
     readonly selector?: { readonly matchLabels?: Readonly<Record<string, string>> };
   };
   readonly status?: Partial<Record<Counter, number>> & {
@@ -33,16 +37,24 @@ type Counter =
 const allAre = (wanted: number | undefined, ...counts: (number | undefined)[]): boolean =>
   counts.every((count) => (count ?? 0) === (wanted ?? 0));
 
-const isRolledOut = ({ spec, status = {} }: Reporting): boolean =>
-  status.observedGeneration !== undefined &&
-  allAre(spec?.replicas, status.replicas, status.updatedReplicas, status.availableReplicas);
+/** With `OnDelete` or a partition, some pods stay on their old template on purpose. */
+function hasUpdatedEnough(spec: Reporting['spec'], wanted = 0, updated = 0): boolean {
+  const { type, rollingUpdate } = spec?.updateStrategy ?? {};
+  return type === 'OnDelete' || updated >= wanted - (rollingUpdate?.partition ?? 0);
+}
 
 const IS_READY: Readonly<Record<string, (child: Reporting) => boolean>> = {
-  'apps/v1/Deployment': isRolledOut,
-  'apps/v1/StatefulSet': isRolledOut,
-  'apps/v1/DaemonSet': ({ status = {} }) =>
+  'apps/v1/Deployment': ({ spec, status = {} }) =>
     status.observedGeneration !== undefined &&
-    allAre(status.desiredNumberScheduled, status.updatedNumberScheduled, status.numberAvailable),
+    allAre(spec?.replicas, status.replicas, status.updatedReplicas, status.availableReplicas),
+  'apps/v1/StatefulSet': ({ spec, status = {} }) =>
+    status.observedGeneration !== undefined &&
+    allAre(spec?.replicas, status.replicas, status.availableReplicas) &&
+    hasUpdatedEnough(spec, spec?.replicas, status.updatedReplicas),
+  'apps/v1/DaemonSet': ({ spec, status = {} }) =>
+    status.observedGeneration !== undefined &&
+    allAre(status.desiredNumberScheduled, status.numberAvailable) &&
+    hasUpdatedEnough(spec, status.desiredNumberScheduled, status.updatedNumberScheduled),
   'batch/v1/Job': (job) => !!conditionWith(job, 'Complete', 'True'),
   'v1/PersistentVolumeClaim': ({ status }) => status?.phase === 'Bound',
   'v1/Pod': (pod) => pod.status?.phase === 'Succeeded' || !!conditionWith(pod, READY, 'True'),
@@ -59,7 +71,8 @@ export function problemOf(kind: Kind, child: Reporting, pods: () => readonly Pod
   const { name, namespace, generation } = child.metadata;
   const what = `${kind.kind} ${name}`;
   if (isTerminating(child)) return notReady(PROGRESSING, `The ${what} returns once its deletion ends.`);
-  const isCurrent = (child.status?.observedGeneration ?? generation) === generation;
+  // Some kinds, such as Argo's Rollout, write the number as a string.
+  const isCurrent = String(child.status?.observedGeneration ?? generation) === String(generation);
   if (isCurrent && (IS_READY[idOf(kind)] ?? hasNoObjection)(child)) return undefined;
 
   const group = groupOf(kind).includes('.') ? `.${groupOf(kind)}` : '';
