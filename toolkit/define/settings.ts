@@ -2,8 +2,8 @@
 import * as v from 'valibot';
 
 /**
- * Settings by their camelCase name, each a valibot schema of a string, a number, a boolean or a list of strings.
- * `registryUrl` becomes the flag `--registry-url`, with `v.description` as its help text.
+ * Settings by their camelCase name, each a valibot schema. `registryUrl` becomes the flag `--registry-url`, with
+ * `v.description` as its help text. A list repeats its flag, and an object or a map is written as JSON.
  */
 export type SettingSchemas = Readonly<Record<string, v.GenericSchema>>;
 
@@ -17,6 +17,24 @@ export function flagOf(setting: string): string {
 /** The schema inside `v.optional`. */
 export function unwrapped(schema: v.GenericSchema): v.GenericSchema {
   return 'wrapped' in schema ? unwrapped(schema.wrapped as v.GenericSchema) : schema;
+}
+
+/** Undefined unless the setting is a list. */
+export function itemSchemaOf(schema: v.GenericSchema): v.GenericSchema | undefined {
+  return (unwrapped(schema) as { item?: v.GenericSchema }).item;
+}
+
+/** Whether a flag's text is the value itself. Any other value is written as JSON. */
+export function isText(schema: v.GenericSchema): boolean {
+  const {
+    type,
+    literal,
+    options = [],
+  } = unwrapped(schema) as { type: string; literal?: unknown; options?: unknown[] };
+  if (type === 'union') return (options as v.GenericSchema[]).some(isText);
+  if (['literal', 'picklist', 'enum'].includes(type))
+    return [literal, ...options].some((choice) => typeof choice === 'string');
+  return !/^(number|boolean|array|record|variant)$|object|tuple/.test(type);
 }
 
 /** Why the value will not do, if it will not. */
@@ -36,12 +54,14 @@ export function settingArguments(
     throw new Error(`There is no setting ${JSON.stringify(unknown)}. This operator has: ${known}.`);
   }
   return Object.entries(schemas).flatMap(([name, schema]) => {
-    const value = values[name] as string | number | boolean | string[] | undefined;
+    const value = values[name];
     const problem = problemWith(schema, value);
     if (problem) throw new Error(`Bad setting ${name}: ${problem}`);
     if (value === undefined) return [];
+    const itemSchema = itemSchemaOf(schema);
+    const items = itemSchema ? (value as unknown[]) : [value];
+    const texts = items.map((item) => (isText(itemSchema ?? schema) ? String(item) : JSON.stringify(item)));
     // An empty value says that the list is empty, where no flag would mean its default.
-    const items = Array.isArray(value) && value.length === 0 ? [''] : [value].flat();
-    return items.map((item) => `${flagOf(name)}=${item}`);
+    return (texts.length > 0 ? texts : ['']).map((text) => `${flagOf(name)}=${text}`);
   });
 }

@@ -12,7 +12,7 @@ import {
   optionalNamesOf,
   settingsOf,
 } from '../define/operator.js';
-import { flagOf, problemWith, unwrapped } from '../define/settings.js';
+import { flagOf, isText, itemSchemaOf, problemWith, unwrapped } from '../define/settings.js';
 import { LABEL_RULE, NAMESPACE_RULE, isLabelKey, isLabelValue, isNamespaceName } from '../kinds/names.js';
 import type { BindAddress } from './endpoints.js';
 
@@ -112,20 +112,18 @@ function settingOption([name, schema]: [string, v.GenericSchema]): Option {
       : `(default: ${JSON.stringify(fallback)})`;
   const help = `${v.getDescription(schema) ?? v.getDescription(inner) ?? ''} ${note}`.trim();
   const flag = flagOf(name);
-  switch (inner.type) {
-    case 'boolean':
-      return new Option(`${flag} [bool]`, help).argParser(parseBoolean);
-    case 'number':
-      return new Option(`${flag} <number>`, help).argParser((text) =>
-        text.trim() === '' ? NaN : Number(text),
-      );
-    case 'array':
-      return new Option(`${flag} <value>`, `${help} (repeatable)`).argParser(
-        (text, earlier: string[] = []) => (text === '' ? earlier : [...earlier, text]),
-      );
-    default:
-      return new Option(`${flag} <value>`, help);
+  if (inner.type === 'boolean') return new Option(`${flag} [bool]`, help).argParser(parseBoolean);
+  if (inner.type === 'number') {
+    return new Option(`${flag} <number>`, help).argParser((text) =>
+      text.trim() === '' ? NaN : Number(text),
+    );
   }
+  const item = itemSchemaOf(schema);
+  const [placeholder, parse] = isText(item ?? schema) ? ['value', String] : ['json', parseJson];
+  if (!item) return new Option(`${flag} <${placeholder}>`, help).argParser((text) => parse(text));
+  return new Option(`${flag} <${placeholder}>`, `${help} (repeatable)`).argParser(
+    (text, earlier: unknown[] = []) => (text === '' ? earlier : [...earlier, parse(text)]),
+  );
 }
 
 function refuse(advice: string): never {
@@ -142,6 +140,11 @@ function parseAddress(text: string): BindAddress | false {
 /** Charts written for Go operators pass `--leader-elect=true`. */
 function parseBoolean(text: string): boolean {
   return text === 'true' || (text === 'false' ? false : refuse('Use true or false.'));
+}
+
+function parseJson(text: string): unknown {
+  const result = v.safeParse(v.pipe(v.string(), v.parseJson()), text);
+  return result.success ? result.output : refuse(result.issues[0].message);
 }
 
 function parseCount(text: string): number {
