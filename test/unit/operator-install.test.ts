@@ -51,6 +51,18 @@ test('an operator alone gives a whole install, in the order to apply it', () => 
   expect(container.image).toBe('test-operator:0.1.0');
 });
 
+test('with watchNamespaces, a rule is granted in each of them unless it says clusterWide', () => {
+  const [nodes, pods] = ['nodes', 'pods'].map((name) => ({
+    apiGroups: [''],
+    resources: [name],
+    verbs: ['get'],
+  }));
+  const operator = operatorOf(Site, { rules: [{ ...nodes, clusterWide: true }, pods] });
+  const { all } = synthesize({ operator, watchNamespaces: ['a'] });
+  expect(all('ClusterRole')).toMatchObject([{ rules: [nodes] }]);
+  expect(all('Role')[0].rules).toContainEqual(pods);
+});
+
 test("a ClusterRole keeps resourceNames, and a cluster-scoped kind gets no people's roles", () => {
   const bind = { apiGroups: ['rbac.authorization.k8s.io'], resources: ['clusterroles'], verbs: ['bind'] };
   const rule = { ...bind, resourceNames: ['admin'] };

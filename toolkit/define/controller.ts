@@ -11,6 +11,12 @@ export interface Rule {
   readonly resources: readonly string[];
   readonly verbs: readonly string[];
   readonly resourceNames?: readonly string[];
+  /**
+   * Whether an install with `watchNamespaces` grants it in the whole cluster, as a right to Nodes must be.
+   *
+   * @default - true if the controller's kind is cluster-scoped
+   */
+  readonly clusterWide?: boolean;
 }
 
 /** A kind that a controller reads. With `names`, it may read the objects of those names and no others. */

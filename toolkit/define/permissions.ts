@@ -22,7 +22,10 @@ function permissionsOfOne(controller: Controller): Permission[] {
   const common = [
     // Events about a cluster-scoped object go to the namespace `default`.
     { ...on(kinds.Event, ['create']), clusterWide: kind.scope === 'Cluster' },
-    ...(options.rules ?? []).map((rule) => ({ ...rule, clusterWide: kind.scope === 'Cluster' })),
+    ...(options.rules ?? []).map((rule) => ({
+      ...rule,
+      clusterWide: rule.clusterWide ?? kind.scope === 'Cluster',
+    })),
   ];
   if ('members' in options) {
     const { members } = options;
