@@ -2,6 +2,7 @@
 import type { Cache } from '../cache/cache.js';
 import { StaleView } from '../client/errors.js';
 import type { Runtime } from '../controller/runtime.js';
+import type { WithConditions } from '../controller/conditions.js';
 import type { ChildPolicy } from '../define/child-policy.js';
 import type { ObjectOptions } from '../define/controller.js';
 import type { Kind } from '../kinds/kind.js';
@@ -120,8 +121,6 @@ export class Children {
   }
 }
 
-function hasStatus({
-  status,
-}: KubeObject & { readonly status?: { readonly observedGeneration?: number } }): boolean {
-  return (status?.observedGeneration ?? 0) > 0;
+function hasStatus({ status }: WithConditions): boolean {
+  return (status?.observedGeneration ?? 0) > 0 || !!status?.conditions?.length;
 }

@@ -4,6 +4,7 @@ import { MAX_DELAY_MS } from '../client/backoff.js';
 import { StaleView } from '../client/errors.js';
 import type { Outcome, Readiness } from '../define/context.js';
 import type { Declaration } from '../define/controller.js';
+import { MAX_TIMER_MS, millisecondsOf } from '../define/duration.js';
 import { type Key, type KubeObject, keyOf } from '../kinds/resource.js';
 import type { Logger } from '../process/logger.js';
 import type { ControllerMetrics, ReconcileResult } from '../process/metrics.js';
@@ -62,8 +63,8 @@ export class Controller implements PassHost {
       Object.keys(options.settings ?? {}).map((key) => [key, runtime.settings[key]]),
     ) as never;
     this.log = runtime.log.child({ controller: name });
-    this.timeoutMs = options.timeout?.toMilliseconds() ?? DEFAULT_TIMEOUT_MS;
-    this.failures = new Failures(options.maxBackoff?.toMilliseconds() ?? MAX_DELAY_MS);
+    this.timeoutMs = Math.min(millisecondsOf(options.timeout) ?? DEFAULT_TIMEOUT_MS, MAX_TIMER_MS);
+    this.failures = new Failures(millisecondsOf(options.maxBackoff) ?? MAX_DELAY_MS);
     this.metrics = runtime.metrics.forController(name, concurrency, () => ({
       depth: this.queue.depth,
       runningSeconds: this.queue.runningSeconds(),
@@ -164,7 +165,7 @@ export class Controller implements PassHost {
     let result: ReconcileResult = 'success';
     let requeueMs = Infinity;
     try {
-      requeueMs = (await this.runInTime(pass))?.requeueAfter?.toMilliseconds() ?? Infinity;
+      requeueMs = millisecondsOf((await this.runInTime(pass))?.requeueAfter) ?? Infinity;
       if (requeueMs < Infinity) this.dueAt.set(key, performance.now() + requeueMs);
       if (pass.setback) result = await this.onFailure(pass, pass.setback);
       else this.failures.forget(key);

@@ -1,5 +1,4 @@
 // One run of a reconciler for one key. Every write goes through it, past the brake.
-import { isDeepStrictEqual } from 'node:util';
 import type { Cache } from '../cache/cache.js';
 import { StaleView } from '../client/errors.js';
 import type { BaseContext, Finding, Logger, Readiness } from '../define/context.js';
@@ -16,6 +15,7 @@ import {
   withReady,
 } from './conditions.js';
 import { otherWriter } from './other-writer.js';
+import { droppedField, isStored, withDefaults } from './stored-status.js';
 
 /** What the passes of one controller share. */
 export interface PassHost {
@@ -181,9 +181,12 @@ export class Pass {
     const account = loop && before?.reason === WRITE_LOOP ? before.message : loop;
     const shown = account ? withReady(findings, notReady(WRITE_LOOP, account)) : findings;
     // The round trip drops undefined fields, as the server would.
-    const text = JSON.stringify({ ...(fields ?? seen.status), ...observedStatus(seen, shown) });
-    const status = JSON.parse(text) as Record<string, unknown>;
-    if (isDeepStrictEqual(status, seen.status)) return false;
+    const own = fields ? withDefaults(cache.kind, fields) : seen.status;
+    const status = JSON.parse(JSON.stringify({ ...own, ...observedStatus(seen, shown) })) as Record<
+      string,
+      unknown
+    >;
+    if (isStored(cache.kind, status, seen.status)) return false;
 
     const write = {
       cache,
@@ -196,9 +199,7 @@ export class Pass {
       isRepeat: loop !== undefined,
     };
     const stored: WithConditions = await this.write(write, () => cache.setStatus(seen, status));
-    const dropped = Object.keys(status).find(
-      (field) => status[field] !== null && !Object.hasOwn(stored.status ?? {}, field),
-    );
+    const dropped = droppedField(cache.kind, status, stored.status);
     if (dropped) this.setback ??= cache.outdated(`it does not keep status.${dropped}`);
     return true;
   }

@@ -3,6 +3,7 @@
 import type { Cache } from '../cache/cache.js';
 import { isNewer } from '../client/versions.js';
 import { type ObjectOptions, readsOf } from '../define/controller.js';
+import { TerminalError } from '../define/errors.js';
 import { type Kind, idOf } from '../kinds/kind.js';
 import { type Key, type KubeObject, type ObjectName, keyOf } from '../kinds/resource.js';
 import type { Controller } from './controller.js';
@@ -42,7 +43,7 @@ export class Reads {
     const target = targetOf(kind, name);
     this.dependencies.add(reader, target);
     log.push(target);
-    if (!cache.get(keyOf(name))) return undefined;
+    if (!cache.get(keyOf(name))) return checkScope(cache);
     const object = this.held.get(target) ?? (await cache.fetch(name));
     // If the watch has moved on during the request, no later event would drop this copy.
     const watched = cache.get(keyOf(name))?.metadata;
@@ -64,6 +65,17 @@ export class Reads {
       `The controller may not read the ${kind.kind} ${JSON.stringify(name)}. Add it to the names under "reads".`,
     );
   }
+}
+
+/** Under the wrong scope the watch works, but no name is ever found in it. */
+function checkScope(cache: Cache): undefined {
+  const [sample] = cache.values();
+  const scope = sample?.metadata.namespace ? 'Namespaced' : 'Cluster';
+  if (!sample || scope === cache.kind.scope) return undefined;
+  throw new TerminalError(
+    'UndeclaredKind',
+    `${cache.kind.kind} has another scope. Pass { scope: '${scope}' } to kindOf.`,
+  );
 }
 
 const targetOf = (kind: Kind, name: ObjectName): string => `${idOf(kind)} ${keyOf(name)}`;

@@ -1,5 +1,6 @@
 // Queues keys, not events: many changes to one object cost one pass, and no key is worked on twice at once.
 // Lanes put what someone is waiting for first, and within a lane the namespaces take turns.
+import { MAX_TIMER_MS } from '../define/duration.js';
 import { type Key, namespaceOf } from '../kinds/resource.js';
 import type { QueueMetrics } from '../process/metrics.js';
 
@@ -94,10 +95,9 @@ export class WorkQueue {
   addAfter(key: Key, delayMs: number, lane: Lane = Lane.Later): void {
     if (!this.started) return;
     clearTimeout(this.timers.get(key));
-    // A longer delay would overflow the timer and fire at once.
     this.timers.set(
       key,
-      setTimeout(() => this.add(key, lane), Math.min(delayMs, 2 ** 31 - 1)),
+      setTimeout(() => this.add(key, lane), Math.min(delayMs, MAX_TIMER_MS)),
     );
   }
 

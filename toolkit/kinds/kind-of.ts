@@ -27,7 +27,8 @@ export interface KindOfOptions {
  * reconcile. No install carries its CRD.
  *
  * Objects are typed by the class's props, which leave out the status and spell every field in camelCase. A field
- * that the API spells otherwise keeps the API's spelling in a plain object, so write such a child as a construct.
+ * that the API spells otherwise, such as `caURL`, has the API's spelling in what you read and in a plain child. So
+ * write such a child as a construct.
  */
 export function kindOf<Props>(
   imported: {
