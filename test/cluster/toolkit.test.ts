@@ -127,10 +127,8 @@ describe('children', () => {
     await here.waitFor(Widget, 'w', (object) =>
       condition(object).message.includes('Waiting for the Grafana'),
     );
-    for (const name of await namesOf(here, ImportedGrafana)) {
-      const patch = ['patch', 'grafana', name, '-n', here.namespace, '--subresource=status', '--type=merge'];
-      await cluster.kubectl([...patch, '-p', '{"status":{"observedGeneration":1}}']);
-    }
+    for (const name of await namesOf(here, ImportedGrafana))
+      await here.patchStatus(ImportedGrafana, name, { observedGeneration: 1 });
     await here.waitForReady(Widget, 'w');
   });
 

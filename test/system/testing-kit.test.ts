@@ -2,7 +2,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { Duration } from 'cdk8s';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { bundleOperator } from '../../toolkit/bundle/bundle.js';
 import { kinds } from '../../toolkit/index.js';
 import { type Scenario, type TestCluster, startCluster } from '../../toolkit/testing/index.js';
@@ -140,6 +140,7 @@ test('a time limit leaves faults untried', async () => {
 test.each([
   [{ steps: {} }, 'has no steps'],
   [{ steps: { 're-create': create(KINDS.Sound) } }, 'Give yours another name'],
+  [{ steps: { unrelated: source('text') } }, 'The operator did nothing'],
   [{ steps: { create: create(kinds.Namespace) } }, 'Put run.namespace in its name'],
   [{ steps: { create: create(KINDS.Sound) }, replay: 'flood' }, 'It has:\n  kill after write 1 in create'],
 ])('the scenario %# is refused with the reason', async (scenario, reason) => {
@@ -169,6 +170,14 @@ test('an operator that was not built is refused before anything starts', async (
   await expect(startCluster({ operator, bundle: join(outside, 'none.mjs') })).rejects.toThrow(
     'npm run build',
   );
+});
+
+test('the namespaces that an install serves are made for it', async () => {
+  const small = await startCluster({ operator, bundle, settings: { outside }, watchNamespaces: ['team'] });
+  onTestFinished(() => small.stop());
+  await small.create(KINDS.Sound, { metadata: { name: 'a', namespace: 'team' } });
+  const { metadata } = await small.waitForReady(KINDS.Sound, { name: 'a', namespace: 'team' });
+  expect(metadata.namespace).toBe('team');
 });
 
 test('stopping leaves nothing behind', async () => {

@@ -31,6 +31,9 @@ const CONTROLLERS = [
   'resourcequota',
   'deployment',
   'replicaset',
+  // The API server puts these two's finalizers on claims and volumes, which could otherwise never go.
+  'pvc-protection',
+  'pv-protection',
 ];
 
 export class ControlPlane {

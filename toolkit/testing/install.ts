@@ -12,6 +12,7 @@ import { poll } from './poll.js';
 export interface Manifest {
   readonly apiVersion: string;
   readonly kind: string;
+  readonly metadata?: { readonly name?: string; readonly namespace?: string };
 }
 
 const isDeployment = (manifest: Manifest): manifest is Manifest & ObjectOf<typeof kinds.Deployment> =>
@@ -25,7 +26,13 @@ export async function applyInstall(plane: ControlPlane, manifests: readonly Mani
     throw new SetupError('The install has no Deployment. Add an OperatorInstall to it.');
 
   const isFirst = ({ kind }: Manifest): boolean => ['CustomResourceDefinition', 'Namespace'].includes(kind);
-  await applyAll(plane, manifests.filter(isFirst));
+  // An install expects the namespaces that it serves to exist.
+  const served = [...new Set(manifests.flatMap(({ metadata }) => metadata?.namespace ?? []))]
+    .filter(
+      (name) => !manifests.some(({ kind, metadata }) => kind === 'Namespace' && metadata?.name === name),
+    )
+    .map((name) => ({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } }));
+  await applyAll(plane, [...served, ...manifests.filter(isFirst)]);
   if (manifests.some(({ kind }) => kind === 'CustomResourceDefinition')) {
     await plane.kubectl(['wait', '--for=condition=Established', 'crd', '--all']);
   }

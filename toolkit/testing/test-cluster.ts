@@ -4,6 +4,7 @@ import { type Duration, Testing } from 'cdk8s';
 import { OPERATOR_BUNDLE } from '../bundle/bundle.js';
 import { SetupError } from '../client/errors.js';
 import type { Controller } from '../define/controller.js';
+import { millisecondsOf } from '../define/duration.js';
 import { enabledControllers } from '../define/operator.js';
 import { OperatorInstall, type OperatorInstallProps } from '../install/operator-install.js';
 import { Admin } from './admin.js';
@@ -96,7 +97,7 @@ export async function startCluster<C extends Controller>(
     plane.startControllerManager();
     const proxy = await FaultProxy.start(plane);
     const operator = await OperatorProcess.of(plane, workload, { bundle, server: proxy.server });
-    rig = new Rig(admin, proxy, operator, new ReadyPods(admin), timeout?.toMilliseconds() ?? 30_000);
+    rig = new Rig(admin, proxy, operator, new ReadyPods(admin), millisecondsOf(timeout) ?? 30_000);
     await Promise.all([untilCollecting(admin), operator.restart()]);
     return testCluster(plane, rig, enabledControllers(options.operator, options.enable ?? []), stop);
   } catch (error) {

@@ -50,6 +50,13 @@ export interface TestNamespace {
     >,
   ): Promise<ObjectOf<K>>;
 
+  /** Edits an object's status in the same way, in the place of a controller that this cluster lacks. */
+  patchStatus<K extends Kind>(
+    kind: K,
+    reference: Reference,
+    changes: Patch<ObjectOf<K> extends { readonly status?: infer Status } ? NonNullable<Status> : never>,
+  ): Promise<ObjectOf<K>>;
+
   /** Deletes an object and waits until it is gone, unless `wait` is false. Throws if there is none. */
   delete(kind: Kind, reference: Reference, options?: { readonly wait?: boolean }): Promise<void>;
 
@@ -117,6 +124,10 @@ export function testNamespace(rig: Rig, namespace: string, listener?: WriteListe
     return typed(object);
   }
 
+  async function patch<K extends Kind>(kind: K, path: string, changes: object): Promise<ObjectOf<K>> {
+    return written(kind, await admin.send('PATCH', `${path}?fieldValidation=Strict`, changes));
+  }
+
   async function wait<K extends Kind>(
     kind: K,
     reference: Reference,
@@ -152,11 +163,8 @@ export function testNamespace(rig: Rig, namespace: string, listener?: WriteListe
       const body = { apiVersion: kind.apiVersion, kind: kind.kind, ...manifest };
       return written(kind, await admin.send('POST', `${path}?fieldValidation=Strict`, body));
     },
-    patch: async (kind, reference, changes) =>
-      written(
-        kind,
-        await admin.send('PATCH', `${pathOf(kind, reference)}?fieldValidation=Strict`, changes as object),
-      ),
+    patch: (kind, reference, changes) => patch(kind, pathOf(kind, reference), changes as object),
+    patchStatus: (kind, reference, status) => patch(kind, `${pathOf(kind, reference)}/status`, { status }),
     async delete(kind, reference, { wait: waits = true } = {}) {
       const path = pathOf(kind, reference);
       // The operator may put a child back at once, so the wait is for this one alone.

@@ -1,6 +1,7 @@
 // Runs a scenario undisturbed, then once for each fault, and expects the same outcome every time.
 import { messageOf } from '../../client/errors.js';
 import type { Controller } from '../../define/controller.js';
+import { millisecondsOf } from '../../define/duration.js';
 import { permissionsOf } from '../../define/permissions.js';
 import { ELECTION_FLAG } from '../operator-process.js';
 import { unusedPermissions } from '../permissions.js';
@@ -9,6 +10,10 @@ import { type PlannedFault, planFaults, shuffled } from './faults.js';
 import { FINAL_DELETE, RECREATE, Run } from './run.js';
 import type { Exploration, Scenario } from './scenario.js';
 import { type References, Trial, generatedFields } from './trial.js';
+
+const NOTHING_TO_DISTURB =
+  'The operator did nothing in this scenario, so no fault could show a bug. Create an object of a kind that it ' +
+  'reconciles. Each run has a new namespace, so start the cluster without watchNamespaces.';
 
 export async function explore(
   rig: Rig,
@@ -48,9 +53,10 @@ class Explorer {
     const firstExchange = rig.proxy.exchanges.length;
     await rig.operator.restart();
     const references: References = [await this.reference(steps, 1), await this.reference(steps, 2)];
+    if (!hasActed(references[0])) throw new Error(NOTHING_TO_DISTURB);
     const faults = this.choose(planFaults(references[0]));
 
-    const deadline = performance.now() + (scenario.timeLimit?.toMilliseconds() ?? Infinity);
+    const deadline = performance.now() + (millisecondsOf(scenario.timeLimit) ?? Infinity);
     const survived: string[] = [];
     for (const [index, fault] of faults.entries()) {
       const outcome = await this.inject(fault, references);
@@ -130,6 +136,11 @@ class Explorer {
       throw withHeadline(headline(trial), error);
     }
   }
+}
+
+function hasActed(checkpoints: References[0]): boolean {
+  const outsides = new Set(checkpoints.map(({ state }) => JSON.stringify(state.outside)));
+  return checkpoints.some(({ writes }) => writes > 0) || outsides.size > 1;
 }
 
 /** With the first error as its cause, a test runner would print that long message twice. */
