@@ -83,7 +83,11 @@ export async function measurePeers(names = ['ours', 'controller-runtime', 'kopf'
       timed(() => each.spoil(`proxy-${round}`)),
     );
     compare('Repair, median', 'ms', all, medians(repairs, WARM_UP), TARGETS.repair);
-    const restarts = await inTurns(all, RESTARTS, (each, round) => each.restart(`restart-${round}`));
+    // kopf takes most of a minute for each, so it has one, after the others.
+    const restarts = await inTurns(all.slice(0, 2), RESTARTS, (each, round) =>
+      each.restart(`restart-${round}`),
+    );
+    for (const each of all.slice(2)) restarts.push([await each.restart('restart')]);
     compare('Restart, median', 'ms', all, medians(restarts, 0), TARGETS.restart);
     compare(
       'Peak RSS',
