@@ -47,7 +47,7 @@ const PlayedMove = v.pipe(
     status: v.optional(
       v.pipe(
         v.object({ state: v.optional(text('Always `Processing`.')) }),
-        v.description('The status of the Move at submission. The Move itself has the verdict.'),
+        v.description('A placeholder that keeps the shape of a Move. Read the Move itself for its verdict.'),
       ),
     ),
   }),

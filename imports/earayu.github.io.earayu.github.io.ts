@@ -126,7 +126,7 @@ export interface MoveSpec {
   readonly ticTacToeName: string;
 
   /**
-   * Which of the player's own moves this is, as in chess notation. Numbered Moves may arrive in any order; unnumbered ones play in the order of their creation.
+   * Which of the player's own moves this is: 1 for their first, 2 for their second. Numbered Moves may arrive in any order; unnumbered ones play in the order of their creation.
    *
    * @schema MoveSpec#turn
    */

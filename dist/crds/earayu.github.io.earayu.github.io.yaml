@@ -190,7 +190,7 @@ spec:
                                 type: string
                             type: object
                           status:
-                            description: The status of the Move at submission. The Move itself has the verdict.
+                            description: A placeholder that keeps the shape of a Move. Read the Move itself for its verdict.
                             properties:
                               state:
                                 description: Always `Processing`.
@@ -327,7 +327,7 @@ spec:
                     - message: cannot be the name of a game. Use at most 253 lowercase letters, digits, "-" and ".", with a letter or digit at each end and around each dot.
                       rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$')
                 turn:
-                  description: Which of the player's own moves this is, as in chess notation. Numbered Moves may arrive in any order; unnumbered ones play in the order of their creation.
+                  description: "Which of the player's own moves this is: 1 for their first, 2 for their second. Numbered Moves may arrive in any order; unnumbered ones play in the order of their creation."
                   maximum: 5
                   minimum: 1
                   type: integer

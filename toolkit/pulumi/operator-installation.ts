@@ -16,6 +16,9 @@ export interface OperatorInstallationArgs<C extends Controller = Controller> ext
    * Adds constructs to a chart in a namespace that the operator serves. They are created once it runs. `up` waits
    * up to two minutes for an object of the operator's own kinds to be `Ready`, and fails as soon as it is `Stalled`.
    *
+   * The chart's namespace is the first of `watchNamespaces`, or else the operator's own, which admits only pods
+   * that meet Pod Security `restricted`. Give an object a `metadata.namespace` to put it elsewhere.
+   *
    * @default - no objects
    */
   readonly objects?: (chart: Chart) => void;
