@@ -43,7 +43,7 @@ test('a group is reconciled as one, and a status with defaults comes to rest', a
   await cluster.waitFor(Queue, 'q', ({ status }) => status.length === 2);
   await cluster.delete(Ticket, 'a');
   const { status } = await cluster.waitFor(Queue, 'q', ({ status }) => status.length === 1);
-  expect(status).toMatchObject({ order: 'oldest first', limits: { soft: 5 } });
+  expect(status).toMatchObject({ order: 'oldest first', limits: { soft: 5 }, notes: { any: 1 } });
   await expectRestAfterRestart(Queue);
 });
 

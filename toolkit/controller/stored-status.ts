@@ -1,20 +1,35 @@
 // What the API server will make of a status. Comparing with anything else would cost a write in every pass.
 import { isDeepStrictEqual } from 'node:util';
-import * as v from 'valibot';
 import { declarationOf } from '../kinds/define-kind.js';
 import type { Kind } from '../kinds/kind.js';
 
-/** The controller's own fields, with the defaults of their schema. */
+/** The parts of a valibot schema that lead to a default. */
+interface Shape {
+  readonly default?: unknown;
+  readonly wrapped?: Shape;
+  readonly entries?: Readonly<Record<string, Shape>>;
+  readonly item?: Shape;
+  readonly value?: Shape;
+}
+
+/** The controller's own fields, with the defaults of their schema. Parsing them would also drop some. */
 export function withDefaults(kind: Kind, fields: object): object {
-  const { entries = {} } = (declarationOf(kind)?.status ?? {}) as {
-    entries?: Record<string, v.GenericSchema>;
-  };
-  const filled: Record<string, unknown> = { ...fields };
-  for (const [name, schema] of Object.entries(entries)) {
-    const { success, output } = v.safeParse(schema, filled[name]);
-    if (success) filled[name] = output;
-  }
-  return filled;
+  return filled(fields, declarationOf(kind)?.status as Shape | undefined) as object;
+}
+
+function filled(given: unknown, { default: fallback, wrapped, entries, item, value }: Shape = {}): unknown {
+  // The CRD has what a function gave at synthesis, which it may not give now.
+  if (wrapped)
+    return filled(given ?? (typeof fallback === 'function' ? undefined : fallback) ?? given, wrapped);
+  if (Array.isArray(given)) return given.map((each) => filled(each, item));
+  if (typeof given !== 'object' || !given || !(entries ?? value)) return given;
+  const fields = given as Record<string, unknown>;
+  return Object.fromEntries(
+    Object.keys({ ...fields, ...entries }).map((name) => [
+      name,
+      filled(fields[name], entries?.[name] ?? value),
+    ]),
+  );
 }
 
 export function isStored(kind: Kind, status: Record<string, unknown>, stored: object | undefined): boolean {
