@@ -88,6 +88,14 @@ const range = v.pipe(
   v.object({ min: v.optional(integer, 1), max: v.optional(integer, 3) }),
   celRule('self.min <= self.max', 'is backwards'),
 );
+const half = v.pipe(
+  v.object({ min: v.optional(integer), max: v.optional(integer, 3) }),
+  celRule('self.min <= self.max', 'is backwards'),
+);
+const guarded = v.pipe(
+  v.object({ tls: v.optional(v.boolean(), true), secret: v.optional(v.string()) }),
+  celRule('!has(self.tls) || !self.tls || has(self.secret)', 'needs a secret'),
+);
 const either = v.pipe(
   v.object({ a: v.optional(integer), b: v.optional(integer) }),
   celRule('has(self.a) || has(self.b)', 'needs a or b'),
@@ -103,6 +111,8 @@ test.each([
     { r: { max: 0 } },
     'is backwards',
   ],
+  ['Half', half, { min: 2 }, { min: 2, max: 3 }, undefined, 'spec: Required'],
+  ['Guard', guarded, { tls: false }, { tls: false }, undefined, 'needs a secret'],
   ['Either', either, { b: 1 }, { b: 1 }, undefined, 'spec: Required'],
 ])(
   '%s has a rule on an object whose fields are all optional',
@@ -155,6 +165,11 @@ test.each([
     'a default that lacks what its rule asks for',
     field(v.optional(v.pipe(v.object({ a: v.optional(integer) }), celRule('has(self.a)', 'm')), {})),
     /spec.outer.f: .*fails on the default/,
+  ],
+  [
+    'a default that its rule refuses',
+    field(v.optional(v.pipe(integer, celRule('self % 2 == 1', 'm')), 2)),
+    /spec.outer.f: .*fails on the default, 2/,
   ],
   ['a stray default', field(v.optional(v.object({}), { x: 1 })), /spec.outer.f: .*the field x/],
   ['a group without a dot', { group: 'example' }, /group: "example"/],

@@ -1,6 +1,7 @@
 // What can be told about a CEL rule without the API server: its syntax, and the fields that it names.
-import { isCelError, parse, run } from '@bufbuild/cel';
+import { parse } from '@bufbuild/cel';
 import type { CelRule } from '../../kinds/cel-rule.js';
+import { isSureToFail } from './defaults.js';
 import type { Field, OpenApi } from './open-api.js';
 
 type Expression = ReturnType<typeof parse>['expr'];
@@ -28,23 +29,10 @@ export function problemWithRule({ rule, message }: CelRule, field: Field): strin
   if (inPlainList && references.some(([variable]) => variable === 'oldSelf')) {
     return `The rule "${rule}" uses oldSelf in a list whose items have no keys. Put the rule on the list.`;
   }
-  if (needsMissingField({ rule, message }, schema, schema.default)) {
-    return `The rule "${rule}" fails on the default, ${JSON.stringify(schema.default)}. Give its fields defaults, or test them with has().`;
+  if (isSureToFail(rule, schema, schema.default)) {
+    return `The rule "${rule}" fails on the default, ${JSON.stringify(schema.default)}. Change the default, or test a missing field with has().`;
   }
   return undefined;
-}
-
-/**
- * Whether the rule is sure to fail on an object, because of the fields that this lacks. A rule that reads a value
- * is left to the API server, whose types and functions differ from this library's.
- */
-export function needsMissingField({ rule }: CelRule, { properties }: OpenApi, value: unknown): boolean {
-  if (!properties || typeof value !== 'object' || !value) return false;
-  const verdict = run(rule, { self: {}, oldSelf: {} });
-  const hasFailed = isCelError(verdict) ? verdict.message.startsWith('field not found') : verdict === false;
-  const isMissing = ([, name = '']: string[]): boolean =>
-    Object.hasOwn(properties, name) && properties[name]?.default === undefined && !Object.hasOwn(value, name);
-  return hasFailed && referencesIn(parse(rule).expr).every(isMissing);
 }
 
 /** Each chain such as `self.spec.name`, as its words. */

@@ -1,8 +1,7 @@
 // The schema of a whole object: the author's spec and status, and what the toolkit adds to them.
 import * as v from 'valibot';
 import type { KindOptions } from '../../kinds/define-kind.js';
-import { needsMissingField } from './cel-checks.js';
-import { completeDefaults } from './defaults.js';
+import { breaksItsRules, completeDefaults } from './defaults.js';
 import { PROBLEM, fromValibot } from './from-valibot.js';
 import type { OpenApi } from './open-api.js';
 
@@ -30,9 +29,12 @@ const CONDITIONS =
 
 export function rootSchemaOf(options: KindOptions): OpenApi {
   const spec = objectSchemaOf(options.spec);
-  const needsSpec =
-    spec.required || spec['x-kubernetes-validations']?.some((rule) => needsMissingField(rule, spec, {}));
-  const root: OpenApi = {
+  const status = statusSchemaOf(options);
+  // The default is also what lets a bare `spec:` apply. Marking it nullable would turn the defaults off.
+  const optional = { default: {}, ...spec };
+  for (const schema of [optional, status]) completeDefaults(schema);
+  const needsSpec = spec.required || breaksItsRules(optional, optional.default);
+  return {
     type: 'object',
     description: options.description,
     required: needsSpec ? ['spec'] : undefined,
@@ -40,14 +42,11 @@ export function rootSchemaOf(options: KindOptions): OpenApi {
       apiVersion: { type: 'string', description: 'The group and version of this object.' },
       kind: { type: 'string', description: 'The kind of this object.' },
       metadata: { type: 'object' },
-      // The default is also what lets a bare `spec:` apply. Marking it nullable would turn the defaults off.
-      spec: needsSpec ? spec : { default: {}, ...spec },
-      status: statusSchemaOf(options),
+      spec: needsSpec ? spec : optional,
+      status,
     },
     'x-kubernetes-validations': options.rules?.length ? options.rules : undefined,
   };
-  completeDefaults(root);
-  return root;
 }
 
 function objectSchemaOf(source: v.GenericSchema): OpenApi {
