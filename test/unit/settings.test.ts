@@ -13,6 +13,11 @@ test.each([
   [v.picklist(['1', 'two']), '1'],
   [v.picklist([1, 2]), 2],
   [v.union([v.literal(1), v.literal(2)]), 2],
+  [v.union([v.number(), v.literal('auto')]), 5],
+  [v.union([v.number(), v.literal('auto')]), 'auto'],
+  [v.union([v.number(), v.string()]), '5'],
+  [v.union([v.string(), v.array(v.string())]), ['a', 'b']],
+  [v.unknown(), { a: [1] }],
   [v.array(v.string()), ['a,b', '1']],
   [v.optional(v.array(v.string()), ['a']), []],
   [v.array(v.number()), [80, 443]],
@@ -26,4 +31,8 @@ test.each([
   const operator = defineOperator({ name: 'test', controllers: [controller] });
   const argv = ['node', 'operator.mjs', ...settingArguments(settings, { some: value })];
   expect(parseFlags(operator, argv).settings).toEqual({ some: value });
+});
+
+test('null is refused, since it would arrive as a word', () => {
+  expect(() => settingArguments({ some: v.nullable(v.string()) }, { some: null })).toThrow('leave it out');
 });

@@ -24,17 +24,15 @@ export function itemSchemaOf(schema: v.GenericSchema): v.GenericSchema | undefin
   return (unwrapped(schema) as { item?: v.GenericSchema }).item;
 }
 
-/** Whether a flag's text is the value itself. Any other value is written as JSON. */
-export function isText(schema: v.GenericSchema): boolean {
-  const {
-    type,
-    literal,
-    options = [],
-  } = unwrapped(schema) as { type: string; literal?: unknown; options?: unknown[] };
-  if (type === 'union') return (options as v.GenericSchema[]).some(isText);
-  if (['literal', 'picklist', 'enum'].includes(type))
-    return [literal, ...options].some((choice) => typeof choice === 'string');
-  return !/^(number|boolean|array|record|variant)$|object|tuple/.test(type);
+/** What a flag's text means: the JSON value that it spells, if the schema takes that, and else the text itself. */
+export function valueOf(schema: v.GenericSchema, text: string): unknown {
+  if (unwrapped(schema).type === 'string') return text;
+  const { success, output } = v.safeParse(v.pipe(v.string(), v.parseJson()), text);
+  return success && v.is(schema, output) ? output : text;
+}
+
+function textOf(schema: v.GenericSchema, value: unknown): string {
+  return typeof value === 'string' && valueOf(schema, value) === value ? value : JSON.stringify(value);
 }
 
 /** Why the value will not do, if it will not. */
@@ -58,9 +56,13 @@ export function settingArguments(
     const problem = problemWith(schema, value);
     if (problem) throw new Error(`Bad setting ${name}: ${problem}`);
     if (value === undefined) return [];
+    if (value === null)
+      throw new Error(
+        `Bad setting ${name}: A flag cannot be null. Make the setting optional, and leave it out.`,
+      );
     const itemSchema = itemSchemaOf(schema);
     const items = itemSchema ? (value as unknown[]) : [value];
-    const texts = items.map((item) => (isText(itemSchema ?? schema) ? String(item) : JSON.stringify(item)));
+    const texts = items.map((item) => textOf(itemSchema ?? schema, item));
     // An empty value says that the list is empty, where no flag would mean its default.
     return (texts.length > 0 ? texts : ['']).map((text) => `${flagOf(name)}=${text}`);
   });

@@ -12,7 +12,7 @@ import {
   optionalNamesOf,
   settingsOf,
 } from '../define/operator.js';
-import { flagOf, isText, itemSchemaOf, problemWith, unwrapped } from '../define/settings.js';
+import { flagOf, itemSchemaOf, problemWith, unwrapped, valueOf } from '../define/settings.js';
 import { LABEL_RULE, NAMESPACE_RULE, isLabelKey, isLabelValue, isNamespaceName } from '../kinds/names.js';
 import type { BindAddress } from './endpoints.js';
 
@@ -119,10 +119,9 @@ function settingOption([name, schema]: [string, v.GenericSchema]): Option {
     );
   }
   const item = itemSchemaOf(schema);
-  const [placeholder, parse] = isText(item ?? schema) ? ['value', String] : ['json', parseJson];
-  if (!item) return new Option(`${flag} <${placeholder}>`, help).argParser((text) => parse(text));
-  return new Option(`${flag} <${placeholder}>`, `${help} (repeatable)`).argParser(
-    (text, earlier: unknown[] = []) => (text === '' ? earlier : [...earlier, parse(text)]),
+  if (!item) return new Option(`${flag} <value>`, help).argParser((text) => valueOf(schema, text));
+  return new Option(`${flag} <value>`, `${help} (repeatable)`).argParser((text, earlier: unknown[] = []) =>
+    text === '' ? earlier : [...earlier, valueOf(item, text)],
   );
 }
 
@@ -140,11 +139,6 @@ function parseAddress(text: string): BindAddress | false {
 /** Charts written for Go operators pass `--leader-elect=true`. */
 function parseBoolean(text: string): boolean {
   return text === 'true' || (text === 'false' ? false : refuse('Use true or false.'));
-}
-
-function parseJson(text: string): unknown {
-  const result = v.safeParse(v.pipe(v.string(), v.parseJson()), text);
-  return result.success ? result.output : refuse(result.issues[0].message);
 }
 
 function parseCount(text: string): number {
