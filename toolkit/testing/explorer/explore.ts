@@ -11,10 +11,6 @@ import { FINAL_DELETE, RECREATE, Run } from './run.js';
 import type { Exploration, Scenario } from './scenario.js';
 import { type References, Trial, generatedFields } from './trial.js';
 
-const NOTHING_TO_DISTURB =
-  'The operator did nothing in this scenario, so no fault could show a bug. Create an object of a kind that it ' +
-  'reconciles. Each run has a new namespace, so start the cluster without watchNamespaces.';
-
 export async function explore(
   rig: Rig,
   controllers: readonly Controller[],
@@ -53,7 +49,6 @@ class Explorer {
     const firstExchange = rig.proxy.exchanges.length;
     await rig.operator.restart();
     const references: References = [await this.reference(steps, 1), await this.reference(steps, 2)];
-    if (!hasActed(references[0])) throw new Error(NOTHING_TO_DISTURB);
     const faults = this.choose(planFaults(references[0]));
 
     const deadline = performance.now() + (millisecondsOf(scenario.timeLimit) ?? Infinity);
@@ -136,11 +131,6 @@ class Explorer {
       throw withHeadline(headline(trial), error);
     }
   }
-}
-
-function hasActed(checkpoints: References[0]): boolean {
-  const outsides = new Set(checkpoints.map(({ state }) => JSON.stringify(state.outside)));
-  return checkpoints.some(({ writes }) => writes > 0) || outsides.size > 1;
 }
 
 /** With the first error as its cause, a test runner would print that long message twice. */

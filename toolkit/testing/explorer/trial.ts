@@ -1,4 +1,5 @@
 // Takes one run through its steps: undisturbed for a reference, or with one fault and judged against two of those.
+import { isDeepStrictEqual } from 'node:util';
 import { missingPermissions } from '../permissions.js';
 import { poll } from '../poll.js';
 import type { Exchange } from '../proxy.js';
@@ -12,6 +13,10 @@ export type References = readonly [readonly Checkpoint[], readonly Checkpoint[]]
 
 /** How long nothing must happen. A run with a fault needs little, since it knows which state to wait for. */
 const QUIET_MS = { reference: 1000, afterFault: 200, otherwise: 25, afterRestart: 500, wrongForGood: 5000 };
+
+const NOTHING_TO_DISTURB =
+  'The operator did nothing in this scenario, so no fault could show a bug. Create an object of a kind that it ' +
+  'reconciles. Each run has a new namespace, so start the cluster without watchNamespaces.';
 
 export function generatedFields([first, second]: References): string[] {
   return [...new Set(first.flatMap(({ state }, index) => changedFields(state, second[index]?.state)))];
@@ -29,6 +34,11 @@ export class Trial {
   async undisturbed(steps: readonly string[]): Promise<Checkpoint[]> {
     const { rig, run } = this;
     const checkpoints: Checkpoint[] = [];
+    // A scenario's `outside` may count on its first step.
+    const outside = await run.snapshot().then(
+      ({ state }) => state.outside,
+      () => undefined,
+    );
     for (const step of steps) {
       await run.prepareStep();
       const since = performance.now();
@@ -43,6 +53,9 @@ export class Trial {
         watched: [...rig.proxy.lastChangeAt].flatMap(([plural, at]) => (at > since ? [plural] : [])).sort(),
       });
     }
+    const isIdle = ({ writes, state }: Checkpoint): boolean =>
+      writes === 0 && isDeepStrictEqual(state.outside, outside);
+    if (checkpoints.every(isIdle)) throw new Error(NOTHING_TO_DISTURB);
     return checkpoints;
   }
 
