@@ -17,7 +17,7 @@ export const MoveKind = defineKind({
         celRule('self == oldSelf', 'cannot be changed; create a new Move for the other game'),
         celRule(
           `self.matches('${OBJECT_NAME}')`,
-          'cannot be the name of a game. Use at most 253 lowercase letters, digits, "-" and ".", with a letter or digit at each end and around each dot.',
+          'must be a valid name for a game. Use at most 253 lowercase letters, digits, "-" and ".", with a letter or digit at each end and around each dot.',
         ),
       ),
       player: v.optional(player('Who moves: 1 is O, 2 is X. Against the bot, only 1 may.'), 1),

@@ -324,7 +324,7 @@ spec:
                   x-kubernetes-validations:
                     - message: cannot be changed; create a new Move for the other game
                       rule: self == oldSelf
-                    - message: cannot be the name of a game. Use at most 253 lowercase letters, digits, "-" and ".", with a letter or digit at each end and around each dot.
+                    - message: must be a valid name for a game. Use at most 253 lowercase letters, digits, "-" and ".", with a letter or digit at each end and around each dot.
                       rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$')
                 turn:
                   description: "Which of the player's own moves this is: 1 for their first, 2 for their second. Numbered Moves may arrive in any order; unnumbered ones play in the order of their creation."

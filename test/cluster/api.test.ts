@@ -41,7 +41,7 @@ test.each([
   [MOVES, 'm', { ticTacToeName: 'g', column: 1.5 }, /spec\.column.*integer/],
   [MOVES, 'm', { ticTacToeName: 'g', turn: 6 }, /spec\.turn/],
   [MOVES, 'm', { ticTacToeName: 'g', player: 0 }, /spec\.player/],
-  [MOVES, 'm', { ticTacToeName: '../g' }, /spec\.ticTacToeName.*cannot be the name of a game/],
+  [MOVES, 'm', { ticTacToeName: '../g' }, /spec\.ticTacToeName.*must be a valid name for a game/],
   [MOVES, 'm', { row: 1 }, /spec\.ticTacToeName: Required/],
   [GRAFANAS, 'g', {}, /spec\.nodeport: Required/],
   [GRAFANAS, 'g', undefined, /spec: Required/],
