@@ -71,6 +71,11 @@ export class Arena {
       bundle,
       node: node24(),
     });
+    const { daemon } = this.operator;
+    // Otherwise the benchmark would wait for its verdicts for ever.
+    void daemon.exited.then((code) => {
+      if (code) throw new Error(`The operator crashed:\n${daemon.log}`);
+    });
     await this.operator.ready();
     await this.idle();
   }

@@ -29,10 +29,10 @@ class StockTransport extends KeepAliveTransport {
         parameters,
         options,
       );
-      return { status: 200, body: Readable.from([JSON.stringify(reply)]) };
+      return { status: 200, body: Readable.from(Buffer.from(JSON.stringify(reply))) };
     } catch (error) {
       if (!(error instanceof ApiException)) throw error;
-      return { status: error.code, body: Readable.from([`${error.body}`]) };
+      return { status: error.code, body: Readable.from(Buffer.from(`${error.body}`)) };
     }
   }
 }
