@@ -11,6 +11,9 @@ import { report } from './report.js';
 const WARM_UP = 100;
 const SAMPLES = 300;
 
+/** The burst takes turns with the bare client too, this many Moves at a time. */
+const BURST_TURN = 200;
+
 export async function measureSpeed(plane: ControlPlane) {
   const arena = await Arena.create(plane, 'speed', 2000);
   const floor = await Arena.create(plane, 'floor', 2000);
@@ -51,9 +54,12 @@ export async function measureSpeed(plane: ControlPlane) {
   });
 
   const cpuBefore = await arena.cpuSeconds();
-  const burst = await timed(() => arena.play(take(arena, 400, 1000), 0));
+  let [burst, bareBurst] = [0, 0];
+  for (let from = 400; from < 1400; from += BURST_TURN) {
+    burst += await timed(() => arena.play(take(arena, from, BURST_TURN), 0));
+    bareBurst += await timed(() => inLanes(take(floor, from, BURST_TURN), bareMove));
+  }
   const cpuPerMove = (await arena.cpuSeconds()) - cpuBefore;
-  const bareBurst = await timed(() => inLanes(take(floor, 400, 1000), bareMove));
   report('Burst of 1,000 Moves', 1e6 / burst, 'moves/s');
   report('  a bare client', 1e6 / bareBurst, 'moves/s');
   report('  share of its rate', (100 * bareBurst) / burst, '%', { atLeast: 80 });
@@ -65,9 +71,10 @@ export async function measureSpeed(plane: ControlPlane) {
   await build(operatorOptions('test/bench/stock-operator.ts', stock));
   await arena.start(stock);
   await arena.watchVerdicts();
-  const [stockLatency] = await latencies(1400);
+  const [stockLatency, laterFloor] = await latencies(1400);
   report('The same reconciler on stock client-node requests, median', stockLatency, 'ms');
-  report('  ours is faster by', stockLatency / latency, 'x', { atLeast: 2 });
+  // Each against the floor of its own minute.
+  report('  ours is faster by', stockLatency / laterFloor / (latency / floorLatency), 'x', { atLeast: 2 });
   await arena.stop();
 
   await arena.start();
