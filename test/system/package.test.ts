@@ -113,6 +113,12 @@ test.each(Object.keys(SOURCES))('from %s', TIMEOUT, async (source) => {
   expect(await node('-p', "require('cdk8s-tictactoe/dashboard.json').uid")).toBe('tictactoe\n');
   expect(await node('node_modules/.bin/kubectl-tictactoe', '--help')).toContain('Examples:');
 
+  await node('node_modules/.bin/cdk8s-tictactoe', ...'init mine --group example.com --kind Thing'.split(' '));
+  const { dependencies } = JSON.parse(readFileSync(join(cwd, 'mine/package.json'), 'utf8'));
+  expect(dependencies['cdk8s-tictactoe']).toMatch(
+    source === 'npm pack' ? /^file:vendor/ : /^git\+file:.*#\w{40}$/,
+  );
+
   write('main.ts', "import { Game } from 'cdk8s-tictactoe'; console.log(typeof Game);");
   await node('node_modules/.bin/cdk8s-tictactoe', 'bundle', 'main.ts');
   expect(await node('build/operator.mjs')).toBe('function\n');
