@@ -1,5 +1,6 @@
 // One pass over one game: judge what the caches hold, then write the difference. The order of the writes is
 // the crash safety. What cannot be derived goes first, and a verdict goes last, after the board that it is about.
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Duration } from 'cdk8s';
 import {
   RECORD_ANNOTATION,
@@ -40,6 +41,8 @@ interface Verdict {
 interface Entry extends Ruling<Arrival> {
   readonly change: MetadataChange | undefined;
 }
+
+const SETTLED_AT_ONCE = 100;
 
 export class GamePass {
   private readonly game: GameObject | undefined;
@@ -182,8 +185,10 @@ export class GamePass {
   }
 
   private async settle(entries: readonly Entry[]): Promise<void> {
-    for (const entry of entries) {
+    for (const [index, entry] of entries.entries()) {
       if (this.batch.isFull) return;
+      // Settled Moves need no request, so thousands in a row would hold up other games and the garbage collector.
+      if ((index + 1) % SETTLED_AT_ONCE === 0) await nextTurn();
       const verdict = await this.remember(entry);
       if (verdict) await this.announce([verdict]);
     }
