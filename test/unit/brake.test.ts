@@ -45,3 +45,13 @@ test.each([
 ])('%s is not slowed', (_, everyMs, idOf) => {
   expect(Math.max(...latePauses(everyMs, idOf))).toBe(everyMs);
 });
+
+test.each([
+  ['names', (time: number) => `job-${time}`, false],
+  ['data', (time: number) => ({ at: time }), true],
+])('%s that differ only in a time: whether they are one write', (_, contentAt, isSame) => {
+  const brake = new Brake(() => undefined);
+  const write = (index: number) => ({ target: 't', content: contentAt(1_800_000_000 + index) });
+  for (let index = 0; index < 50; index++) brake.count('a/b', write(index));
+  expect(brake.pauseMs('a/b', write(50)) !== undefined).toBe(isSame);
+});

@@ -7,7 +7,7 @@ import type { Key } from '../kinds/resource.js';
 export interface WriteId {
   /** What is written, such as one field of one child. */
   readonly target: string;
-  /** A write to the target with other content starts the count afresh. */
+  /** A write to the target with other content starts the count afresh. A string is compared exactly. */
   readonly content?: unknown;
   /** Whether a torrent of writes is a loop even though each has other content, as with a random value. */
   readonly mayRunAway?: boolean;
@@ -25,7 +25,6 @@ interface Streak {
   readonly all: Run;
   /** The latest of them, which have the same content. */
   same: Run;
-  /** The fingerprint of that content. */
   content: string;
   lastAt: number;
   isRunaway: boolean;
@@ -62,7 +61,7 @@ export class Brake {
   pauseMs(key: Key, { target, content, isRepeat }: WriteId): number | undefined {
     const streak = this.streaks.get(key)?.get(target);
     if (!streak || !isLoop(streak) || hasEnded(streak)) return undefined;
-    if (!streak.isRunaway && !isRepeat && streak.content !== fingerprint(content)) return undefined;
+    if (!streak.isRunaway && !isRepeat && streak.content !== comparable(content)) return undefined;
     // The pause is as long as the loop so far, so it doubles with each write.
     const { since } = streak.isRunaway ? streak.all : streak.same;
     const pause = Math.min(PAUSE_MS.most, Math.max(PAUSE_MS.least, streak.lastAt - since));
@@ -71,7 +70,7 @@ export class Brake {
 
   /** Counts a write that changed something. One that fails has its own backoff. */
   count(key: Key, { target, content: written, isRepeat, mayRunAway = false }: WriteId): void {
-    const content = fingerprint(written);
+    const content = comparable(written);
     const now = performance.now();
     const streaks = this.streaks.get(key) ?? new Map<string, Streak>();
     let streak = streaks.get(target);
@@ -123,8 +122,12 @@ export class Brake {
 }
 
 /** Two writes that differ only in the time are the same write. */
-export function fingerprint(content: unknown = null): string {
+export function fingerprint(content: unknown): string {
   return hash('sha256', JSON.stringify(content).replace(TIMESTAMPS, ''), 'base64');
+}
+
+function comparable(content: unknown = ''): string {
+  return typeof content === 'string' ? content : fingerprint(content);
 }
 
 function isLoop({ same: { count, since }, lastAt, isRunaway }: Streak): boolean {
