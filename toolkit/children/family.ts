@@ -8,7 +8,7 @@ import { undeclared } from '../controller/undeclared.js';
 import type { Applied, Readiness } from '../define/context.js';
 import { TerminalError } from '../define/errors.js';
 import { kinds } from '../kinds/built-in.js';
-import { type Kind, type ObjectOf } from '../kinds/kind.js';
+import type { Kind, ObjectOf } from '../kinds/kind.js';
 import { type KubeObject, type ObjectName, controllerOf, isTerminating } from '../kinds/resource.js';
 import { ChildWriter, invalidFieldsOf } from './child-writer.js';
 import type { Brood, Children } from './children.js';

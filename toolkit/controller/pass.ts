@@ -180,12 +180,10 @@ export class Pass {
     const before = conditionOf(seen, READY);
     const account = loop && before?.reason === WRITE_LOOP ? before.message : loop;
     const shown = account ? withReady(findings, notReady(WRITE_LOOP, account)) : findings;
-    // The round trip drops undefined fields, as the server would.
     const own = fields ? withDefaults(cache.kind, fields) : seen.status;
-    const status = JSON.parse(JSON.stringify({ ...own, ...observedStatus(seen, shown) })) as Record<
-      string,
-      unknown
-    >;
+    // The round trip drops undefined fields, as the server would.
+    const text = JSON.stringify({ ...own, ...observedStatus(seen, shown) });
+    const status = JSON.parse(text) as Record<string, unknown>;
     if (isStored(cache.kind, status, seen.status)) return false;
 
     const write = {
