@@ -1,6 +1,7 @@
 // Slows down a write that keeps being needed. Someone is undoing it, and answering at full speed would only
 // load the API server. The brake holds back that one write, and lets go once it is no longer needed.
 import { hash } from 'node:crypto';
+import { scaled } from '../define/time-scale.js';
 import type { Key } from '../kinds/resource.js';
 
 /** Says when two writes are the same. */
@@ -32,13 +33,13 @@ interface Streak {
 
 /** The same write engages the brake by coming quickly, or by going on. */
 const QUICK_COUNT = 10;
-const LONG_RUN = { count: 4, ms: 10_000 };
-const RUNAWAY = { ms: 10_000, perSecond: 5 };
+const LONG_RUN = { count: 4, ms: scaled(10_000) };
+const RUNAWAY = { ms: scaled(10_000), perSecond: 5 };
 
-const PAUSE_MS = { least: 1000, most: 12_000 };
+const PAUSE_MS = { least: scaled(1000), most: scaled(12_000) };
 
 /** A streak ends after this long without a write. A braked one must outlast a rival that is braked too. */
-const QUIET_MS = { free: 10_000, braked: 26_000 };
+const QUIET_MS = { free: scaled(10_000), braked: scaled(26_000) };
 
 /** Times of day, and counts of seconds or less since 1970. */
 const TIMESTAMPS = /\d\d:\d\d:\d\d(\.\d+)?|\d{10,}/g;
@@ -50,7 +51,7 @@ export class Brake {
 
   /** @param onRelease the key's writes have been quiet for long enough */
   constructor(private readonly onRelease: (key: Key) => void) {
-    setInterval(() => this.sweep(), 2000).unref();
+    setInterval(() => this.sweep(), scaled(2000)).unref();
   }
 
   get engagedCount(): number {

@@ -11,6 +11,7 @@ import {
 } from '../client/errors.js';
 import type { Readiness } from '../define/context.js';
 import { TerminalError, WriteRejected } from '../define/errors.js';
+import { scaled } from '../define/time-scale.js';
 import type { Key } from '../kinds/resource.js';
 import { notReady } from './conditions.js';
 
@@ -36,7 +37,7 @@ export interface Diagnosis {
 const FIRST_DELAY_MS = 20;
 
 /** A conflict or a failed request is routine until it has gone on for this long. */
-const LASTING_MS = 10_000;
+const LASTING_MS = scaled(10_000);
 
 interface Streak {
   readonly since: number;

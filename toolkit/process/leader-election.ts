@@ -7,6 +7,7 @@ import * as v from 'valibot';
 import type { HighWaterMarks } from '../cache/caches.js';
 import type { Client } from '../client/client.js';
 import { SetupError, hasCode, messageOf } from '../client/errors.js';
+import { scaled } from '../define/time-scale.js';
 import type { Logger } from './logger.js';
 import type { KubeObject, ObjectName, Resource } from '../kinds/resource.js';
 
@@ -30,17 +31,17 @@ const Note = v.pipe(
 
 const LEASES: Resource<Lease> = { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', plural: 'leases' };
 
-const LEASE_SECONDS = 15;
+const LEASE_SECONDS = Math.ceil(scaled(15));
 /** A leader writes for this long after it sent its last renewal. The rest of the Lease is a safety margin. */
-const WRITE_WINDOW_MS = 10_000;
-const RENEW_EVERY_MS = 2000;
-const STANDBY_POLL_MS = 500;
+const WRITE_WINDOW_MS = scaled(10_000);
+const RENEW_EVERY_MS = scaled(2000);
+const STANDBY_POLL_MS = scaled(500);
 
 /** Short enough for a second try within the write window. */
 export const LEASE_REQUEST_TIMEOUT_MS = 3000;
 
 /** By this long before its Lease runs out, a holder has stopped writing and the server has finished its writes. */
-const QUIET_BEFORE_EXPIRY_MS = 4000;
+const QUIET_BEFORE_EXPIRY_MS = scaled(4000);
 
 /** The annotations of an object cannot exceed 256 KiB. */
 const MAX_NOTE_LENGTH = 200_000;
