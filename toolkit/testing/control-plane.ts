@@ -9,11 +9,16 @@ import { join } from 'node:path';
 import { SetupError } from '../client/errors.js';
 import { accessFromFiles } from '../client/kubeconfig.js';
 import { KeepAliveTransport } from '../client/transport.js';
+import { kinds } from '../kinds/built-in.js';
+import { objectPath } from '../kinds/resource.js';
+import { Admin } from './admin.js';
 import type { Binaries } from './binaries.js';
 import { Daemon } from './daemon.js';
 
+export type Credentials = { readonly token: string } | { readonly tokenFile: string };
+
 interface KubeconfigOptions {
-  readonly user: { readonly token: string } | { readonly tokenFile: string };
+  readonly user: Credentials;
   readonly namespace?: string;
   /** @default - this control plane's own address */
   readonly server?: string;
@@ -22,6 +27,8 @@ interface KubeconfigOptions {
 /** A socket file in the private folder. On a port, any local user could read and write etcd. */
 const ETCD_SOCKET = 'localhost:2379';
 const ETCD_URL = `unix://${ETCD_SOCKET}`;
+
+const YEAR_SECONDS = 365 * 24 * 3600;
 
 const CONTROLLERS = [
   'garbagecollector',
@@ -36,6 +43,8 @@ const CONTROLLERS = [
   'pv-protection',
 ];
 
+const WORKLOAD_CONTROLLERS = ['job', 'cronjob', 'statefulset', 'ttl-after-finished'];
+
 export class ControlPlane {
   /** Holds all of the cluster's data, and goes with it. */
   readonly folder = mkdtempSync(join(tmpdir(), 'tictactoe-'));
@@ -48,6 +57,7 @@ export class ControlPlane {
   readonly kubeconfig: string;
 
   private readonly daemons: Daemon[] = [];
+  private admin: Admin | undefined;
   private etcd: Daemon | undefined;
   private apiServer: Daemon | undefined;
 
@@ -80,15 +90,20 @@ export class ControlPlane {
   }
 
   /** Call it after the CRDs are in: the garbage collector takes half a minute to notice a later one. */
-  startControllerManager(): void {
+  startControllerManager(controllers: readonly string[] = CONTROLLERS): void {
     this.spawn('kube-controller-manager', [
       this.binaries['kube-controller-manager'],
       `--kubeconfig=${this.kubeconfig}`,
-      `--controllers=${CONTROLLERS.join(',')}`,
+      `--controllers=${controllers.join(',')}`,
       '--leader-elect=false',
       '--secure-port=0',
       '--kube-api-qps=200',
     ]);
+  }
+
+  /** Adds the controllers of Jobs, CronJobs and StatefulSets, whose part a test otherwise plays itself. */
+  startWorkloadControllers(): void {
+    this.startControllerManager(WORKLOAD_CONTROLLERS);
   }
 
   /** Does not wait, since `startApiServer` does. Give it a copy of `etcdFolder` to restore a backup. */
@@ -162,9 +177,10 @@ export class ControlPlane {
   }
 
   async tokenFor(namespace: string, serviceAccount: string): Promise<string> {
-    return (
-      await this.kubectl(['create', 'token', serviceAccount, '-n', namespace, '--duration=8760h'])
-    ).trim();
+    const path = `${objectPath(kinds.ServiceAccount, { namespace, name: serviceAccount })}/token`;
+    const request = { spec: { expirationSeconds: YEAR_SECONDS } };
+    const admin = (this.admin ??= new Admin(this.kubeconfig));
+    return (await admin.send<{ status: { token: string } }>('POST', path, request)).status.token;
   }
 
   writeKubeconfig(name: string, { user, namespace, server = this.server }: KubeconfigOptions): string {

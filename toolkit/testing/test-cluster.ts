@@ -7,15 +7,9 @@ import type { Controller } from '../define/controller.js';
 import { millisecondsOf } from '../define/duration.js';
 import { enabledControllers } from '../define/operator.js';
 import { OperatorInstall, type OperatorInstallProps } from '../install/operator-install.js';
-import { Admin } from './admin.js';
-import { controlPlaneBinaries } from './binaries.js';
-import { ControlPlane } from './control-plane.js';
 import { explore } from './explorer/explore.js';
 import type { Exploration, Scenario } from './explorer/scenario.js';
 import { type Manifest, applyInstall, untilCollecting } from './install.js';
-import { OperatorProcess } from './operator-process.js';
-import { FaultProxy } from './proxy.js';
-import { ReadyPods } from './ready-pods.js';
 import { Rig } from './rig.js';
 import { type TestNamespace, createNamespace, testNamespace } from './test-namespace.js';
 
@@ -35,6 +29,13 @@ export type TestClusterOptions<C extends Controller = Controller> = OperatorInst
    * @default - 30 seconds
    */
   readonly timeout?: Duration;
+  /**
+   * Shortens the operator's Lease, the pauses of its brake, and the time after which a failure counts as lasting.
+   * At 0.5 each is half as long. The smaller it is, the more easily a busy machine costs the operator its Lease.
+   *
+   * @default 1
+   */
+  readonly timeScale?: number;
 };
 
 /** A running cluster. Its own helpers work in the namespace `default`. */
@@ -77,42 +78,30 @@ export interface TestCluster extends TestNamespace {
 export async function startCluster<C extends Controller>(
   options: TestClusterOptions<C>,
 ): Promise<TestCluster> {
-  const { bundle = OPERATOR_BUNDLE, manifests = [], timeout, ...props } = options;
+  const { bundle = OPERATOR_BUNDLE, manifests = [], timeout, timeScale = 1, ...props } = options;
+  if (!(timeScale > 0 && timeScale <= 1)) {
+    throw new SetupError(`timeScale is ${timeScale}. Give a number above 0 and at most 1, such as 0.5.`);
+  }
   if (!existsSync(bundle)) throw new SetupError(`There is no ${bundle}. Run "npm run build" first.`);
   const chart = Testing.chart();
   new OperatorInstall(chart, 'install', props);
   const install = chart.toJson() as Manifest[];
 
-  const plane = await ControlPlane.start(controlPlaneBinaries());
-  let rig: Rig | undefined;
-  const stop = async (): Promise<void> => {
-    await rig?.pods.stop();
-    await plane.stop();
-    rig?.proxy.stop();
-  };
+  const rig = await Rig.start(millisecondsOf(timeout));
+  const { plane } = rig;
   try {
-    const admin = new Admin(plane.kubeconfig);
     for (const path of manifests) await plane.kubectl(['apply', '--server-side', `--filename=${path}`]);
     const workload = await applyInstall(plane, install);
     plane.startControllerManager();
-    const proxy = await FaultProxy.start(plane);
-    const operator = await OperatorProcess.of(plane, workload, { bundle, server: proxy.server });
-    rig = new Rig(admin, proxy, operator, new ReadyPods(admin), millisecondsOf(timeout) ?? 30_000);
-    await Promise.all([untilCollecting(admin), operator.restart()]);
-    return testCluster(plane, rig, enabledControllers(options.operator, options.enable ?? []), stop);
+    const operator = await rig.install(workload, { bundle, timeScale });
+    await Promise.all([untilCollecting(rig.admin), operator.restart()]);
   } catch (error) {
-    await stop();
+    await rig.stop();
     throw error;
   }
-}
 
-function testCluster(
-  plane: ControlPlane,
-  rig: Rig,
-  controllers: readonly Controller[],
-  stop: () => Promise<void>,
-): TestCluster {
-  return {
+  const controllers = enabledControllers(options.operator, options.enable ?? []);
+  return rig.standBehind<TestCluster>({
     ...testNamespace(rig, 'default'),
     kubeconfig: plane.kubeconfig,
     newNamespace: async () => testNamespace(rig, await createNamespace(rig)),
@@ -121,6 +110,6 @@ function testCluster(
     stopOperator: () => rig.operator.stop(),
     restartOperator: () => rig.operator.restart(),
     explore: (scenario) => explore(rig, controllers, scenario),
-    stop,
-  };
+    stop: () => rig.stop(),
+  });
 }

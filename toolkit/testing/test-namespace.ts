@@ -6,8 +6,8 @@ import type { Kind, ManifestMetadata, ObjectOf } from '../kinds/kind.js';
 import { type KubeObject, type ObjectName, collectionPath, objectPath } from '../kinds/resource.js';
 import type { Condition, KeptStatus } from '../kinds/status.js';
 import type { Stored } from './admin.js';
+import type { ClusterAccess } from './cluster-access.js';
 import { poll } from './poll.js';
-import type { Rig } from './rig.js';
 
 type Content<K extends Kind> = NonNullable<K['content']>;
 
@@ -91,14 +91,18 @@ export interface WriteListener {
   written(path: string, object: Stored): void;
 }
 
-export async function createNamespace(rig: Rig): Promise<string> {
+export async function createNamespace(access: ClusterAccess): Promise<string> {
   const name = `test-${randomBytes(4).toString('hex')}`;
-  await rig.admin.send('POST', collectionPath(kinds.Namespace), { metadata: { name } });
+  await access.admin.send('POST', collectionPath(kinds.Namespace), { metadata: { name } });
   return name;
 }
 
-export function testNamespace(rig: Rig, namespace: string, listener?: WriteListener): TestNamespace {
-  const { admin, timeoutMs } = rig;
+export function testNamespace(
+  access: ClusterAccess,
+  namespace: string,
+  listener?: WriteListener,
+): TestNamespace {
+  const { admin, timeoutMs } = access;
 
   function locate(kind: Kind, reference: Reference): ObjectName {
     const given = typeof reference === 'string' ? { name: reference } : reference;
@@ -119,7 +123,7 @@ export function testNamespace(rig: Rig, namespace: string, listener?: WriteListe
   }
 
   function written<K extends Kind>(kind: K, object: Stored): ObjectOf<K> {
-    rig.noteWrite();
+    access.noteWrite();
     listener?.written(pathOf(kind, object.metadata), object);
     return typed(object);
   }
@@ -138,12 +142,12 @@ export function testNamespace(rig: Rig, namespace: string, listener?: WriteListe
     let done: unknown;
     await poll(
       timeoutMs,
-      async () => (done = await isDone((last = await get(kind, reference)))) || rig.operator.hasCrashed,
+      async () => (done = await isDone((last = await get(kind, reference)))) || access.hasCrashed(),
     );
     if (done) return last as ObjectOf<K>;
     const { name, namespace: home } = locate(kind, reference);
     const what = `${kind.kind} ${home ? `${home}/` : ''}${name}`;
-    throw await rig.failure(
+    throw await access.failure(
       `Gave up waiting for ${what} to ${goal}.${last ? '' : ' It does not exist.'}`,
       last,
     );
@@ -170,7 +174,7 @@ export function testNamespace(rig: Rig, namespace: string, listener?: WriteListe
       // The operator may put a child back at once, so the wait is for this one alone.
       const { metadata } = await admin.send('GET', path);
       await admin.send('DELETE', path, { propagationPolicy: 'Background' });
-      rig.noteWrite();
+      access.noteWrite();
       if (waits) await waitForDeletion(kind, reference, metadata.uid);
     },
     waitFor: (kind, reference, check) =>
@@ -191,8 +195,8 @@ export function testNamespace(rig: Rig, namespace: string, listener?: WriteListe
       ),
     waitForDeletion: (kind, reference) => waitForDeletion(kind, reference),
     async markPodsReady({ ready = true, namespace: home = namespace } = {}) {
-      await rig.pods.mark(home, ready);
-      rig.noteWrite();
+      await access.pods.mark(home, ready);
+      access.noteWrite();
     },
   };
 }

@@ -1,9 +1,10 @@
 // Takes one run through its steps: undisturbed for a reference, or with one fault and judged against two of those.
 import { isDeepStrictEqual } from 'node:util';
+import { section } from '../cluster-access.js';
 import { missingPermissions } from '../permissions.js';
 import { poll } from '../poll.js';
 import type { Exchange } from '../proxy.js';
-import { type Rig, section } from '../rig.js';
+import type { Rig } from '../rig.js';
 import { changedFields, differences } from './compare.js';
 import type { Checkpoint, PlannedFault } from './faults.js';
 import { describeWrite, excesses, historyOf, isStoredWrite } from './history.js';

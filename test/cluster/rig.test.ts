@@ -1,0 +1,42 @@
+// The parts of the testing kit that only this repository's tests use.
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { operator } from '../../operator/operator.js';
+import { kinds } from '../../toolkit/index.js';
+import { type TestCluster, startCluster } from '../../toolkit/testing/index.js';
+import { rigOf } from '../../toolkit/testing/rig.js';
+
+let cluster: TestCluster;
+
+beforeAll(async () => void (cluster = await startCluster({ operator, timeScale: 0.4 })));
+
+afterAll(() => cluster?.stop());
+
+test('a second replica takes over a shortened Lease after kill -9', async () => {
+  const rig = rigOf(cluster);
+  const standby = await rig.startReplica();
+  expect([await rig.operator.isLeading(), await standby.isLeading()]).toEqual([true, false]);
+  const lease = ['get', 'lease', operator.name, '-n', operator.name];
+  expect(await cluster.kubectl([...lease, '-o=jsonpath={.spec.leaseDurationSeconds}'])).toBe('6');
+  await rig.operator.stop('SIGKILL');
+  await expect.poll(() => standby.isLeading()).toBe(true);
+});
+
+test('the workload controllers give a Job and a StatefulSet their pods', async () => {
+  rigOf(cluster).plane.startWorkloadControllers();
+  const labels = { app: 'a' };
+  const spec = { containers: [{ name: 'a', image: 'a' }] };
+  await cluster.create(kinds.Job, {
+    metadata: { name: 'job' },
+    spec: { template: { spec: { ...spec, restartPolicy: 'Never' } } },
+  });
+  await cluster.create(kinds.StatefulSet, {
+    metadata: { name: 'set' },
+    spec: { serviceName: 'set', selector: { matchLabels: labels }, template: { metadata: { labels }, spec } },
+  });
+  await cluster.waitFor(kinds.Job, 'job', ({ status }) => status.active === 1);
+  await cluster.waitFor(kinds.Pod, 'set-0');
+});
+
+test.each([0, 2, NaN])('a time scale of %d is refused', async (timeScale) => {
+  await expect(startCluster({ operator, timeScale })).rejects.toThrow('above 0 and at most 1');
+});
