@@ -1,64 +1,101 @@
-// The library writes standard OpenAPI. Kubernetes takes a stricter dialect, into which these overrides translate.
-import { type ConversionConfig, type JsonSchema, toJsonSchema } from '@valibot/to-json-schema';
+// Translates a valibot schema into one that gives the same verdicts on the API server. valibot's own converter writes
+// standard OpenAPI, much of which Kubernetes reads in another way.
+import { isDeepStrictEqual } from 'node:util';
 import * as v from 'valibot';
-import { asCelRule } from '../../kinds/cel-rule.js';
-import type { OpenApi } from './open-api.js';
+import { type Action, withAction } from './actions.js';
+import { enumOf, narrowed, unionOf, withNullableChoices } from './choices.js';
+import type { Part } from './formats.js';
+import { withExactNumbers } from './numbers.js';
+import { type OpenApi, PROBLEM, refused } from './open-api.js';
 
-/** Marks a schema that could not be translated. The converter knows no paths, so the field is named later. */
-export const PROBLEM = 'x-problem';
-
-type Action = Parameters<NonNullable<ConversionConfig['overrideAction']>>[0]['valibotAction'];
-
-export function fromValibot(schema: v.GenericSchema): OpenApi {
-  const converted = toJsonSchema(schema, {
-    target: 'openapi-3.0',
-    errorMode: 'ignore',
-    // These change only the TypeScript type.
-    ignoreActions: ['brand', 'flavor', 'readonly'],
-    overrideSchema: ({ valibotSchema, jsonSchema, errors }) =>
-      translateSchema(valibotSchema, jsonSchema as OpenApi, errors?.[0]) as JsonSchema,
-    overrideAction: ({ valibotAction, jsonSchema, errors }) =>
-      translateAction(valibotAction, jsonSchema as OpenApi, errors?.[0]) as JsonSchema,
-  });
-  // Left by v.lazy, which is refused at its own field.
-  delete converted.$defs;
-  return converted as OpenApi;
+/** The properties that valibot's schemas have between them. Each has those that its `type` needs. */
+interface Source extends v.GenericSchema {
+  readonly pipe?: readonly (Source | Action)[];
+  readonly fallback?: unknown;
+  readonly default?: unknown;
+  readonly wrapped: Source;
+  readonly item: Source;
+  readonly key: Source;
+  readonly value: Source;
+  readonly entries: Readonly<Record<string, Source>>;
+  readonly literal: unknown;
+  readonly options: readonly unknown[];
 }
 
-function refused(problem: string): OpenApi {
-  return { [PROBLEM]: problem };
+const MAY_BE_MISSING = ['optional', 'exact_optional', 'nullish'];
+
+const UNCHECKED = 'x-kubernetes-preserve-unknown-fields';
+
+export function fromValibot(source: v.GenericSchema, part: Part): OpenApi {
+  const schema = translate(source as Source, part);
+  if (PROBLEM in schema) return schema;
+  const hasDefault = schema.default !== undefined && schema.default !== null;
+  const [issue] = (hasDefault && v.safeParse(source, schema.default).issues) || [];
+  if (issue) return refused(`Its default ${JSON.stringify(schema.default)} is not valid. ${issue.message}`);
+  return withNullableChoices(withExactNumbers(schema));
 }
 
-function translateSchema(source: v.GenericSchema, schema: OpenApi, error?: string): OpenApi {
+/** Leaves out the last steps, since a pipe around this schema may add to it. */
+function translate(source: Source, part: Part): OpenApi {
+  const steps = stepsOf(source);
+  if (steps.some((step) => step.fallback !== undefined)) {
+    return refused(
+      'The server refuses a bad value, and cannot replace it as v.fallback does. Use v.optional with a default.',
+    );
+  }
+  const [first, ...rest] = steps;
+  return rest.reduce<OpenApi>(
+    (schema, step) => {
+      if (PROBLEM in schema) return schema;
+      return step.kind === 'schema'
+        ? followedBy(schema, baseOf(step as Source, part))
+        : withAction(schema, step as Action, part);
+    },
+    baseOf(first as Source, part),
+  );
+}
+
+/** v.fallback around a pipe is not in that pipe, so it stays one step. */
+function stepsOf(step: Source | Action): (Source | Action)[] {
+  const { pipe, fallback } = step as Source;
+  return pipe && fallback === undefined ? pipe.flatMap(stepsOf) : [step];
+}
+
+function baseOf(source: Source, part: Part): OpenApi {
   switch (source.type) {
     case 'boolean':
     case 'number':
     case 'string':
+      return { type: source.type };
     case 'array':
-      return schema;
+      return { type: 'array', items: fromValibot(source.item, part) };
     case 'record':
-      return error
+      return source.key.type !== 'string' || source.key.pipe
         ? refused('A CRD cannot restrict the keys of a map. Use v.string(), and a celRule.')
-        : schema;
+        : { type: 'object', additionalProperties: fromValibot(source.value, part) };
     case 'object':
     case 'strict_object':
-      return objectOf(schema);
+      return objectOf(source, part);
     case 'loose_object':
-      return { ...objectOf(schema), 'x-kubernetes-preserve-unknown-fields': true };
+      return { ...objectOf(source, part), [UNCHECKED]: true };
     case 'any':
     case 'unknown':
-      return { 'x-kubernetes-preserve-unknown-fields': true };
+      return { [UNCHECKED]: true, nullable: true };
     case 'literal':
+      return enumOf([source.literal]);
     case 'enum':
     case 'picklist':
-      return enumOf(schema.enum ?? []);
+      return enumOf(source.options);
     case 'union':
-      return unionOf(schema.anyOf ?? []);
+      return unionOf(
+        source.options.map((option) => withExactNumbers(translate(option as Source, part))),
+        (value) => v.is(source, value),
+      );
     case 'optional':
     case 'exact_optional':
     case 'nullable':
     case 'nullish':
-      return withDefault(source as v.OptionalSchema<v.GenericSchema, unknown>, schema);
+      return wrapperOf(source, translate(source.wrapped, part));
     default:
       return refused(
         `A CRD has nothing like v.${source.reference.name}. Use an object with optional fields, a list, a map or v.unknown().`,
@@ -67,63 +104,58 @@ function translateSchema(source: v.GenericSchema, schema: OpenApi, error?: strin
 }
 
 /** The server drops empty lists and maps, so they would never read back. It prunes unknown fields by itself. */
-function objectOf({ properties = {}, required = [] }: OpenApi): OpenApi {
+function objectOf({ entries }: Source, part: Part): OpenApi {
+  const fields = Object.entries(entries);
+  const properties = Object.fromEntries(fields.map(([name, field]) => [name, fromValibot(field, part)]));
+  const required = fields.filter(([, { type }]) => !MAY_BE_MISSING.includes(type)).map(([name]) => name);
   return {
     type: 'object',
-    ...(Object.keys(properties).length > 0 && { properties }),
+    ...(fields.length > 0 && { properties }),
     ...(required.length > 0 && { required }),
   };
 }
 
-function enumOf(choices: unknown[]): OpenApi {
-  const [type, ...others] = new Set(choices.map((choice) => typeof choice));
-  if (!type || others.length > 0) return refused('Give it at least one choice, and all of one type.');
-  return { type: choices.every(Number.isInteger) ? 'integer' : type, enum: choices };
-}
-
-function unionOf(options: OpenApi[]): OpenApi {
-  if (options.every((option) => option.enum)) return enumOf(options.flatMap((option) => option.enum ?? []));
-  const [integer, string] = ['integer', 'string'].map((type) => options.find((each) => each.type === type));
-  if (options.length !== 2 || !integer || !string || integer.enum || string.enum) {
+function wrapperOf(source: Source, inner: OpenApi): OpenApi {
+  if (PROBLEM in inner) return inner;
+  const value: unknown = v.getDefault(source);
+  if (typeof source.default === 'function' && !isDeepStrictEqual(value, defaultMomentsLater(source))) {
     return refused(
-      'A field of a CRD has one type. The only union is v.union([v.pipe(v.number(), v.integer()), v.string()]).',
+      'Its default changes from call to call, and a CRD holds one value. Choose it in the controller.',
     );
   }
-  // Each limit, such as minimum or pattern, applies only to the type that it fits.
-  const merged = { ...integer, ...string, anyOf: [{ type: 'integer' }, { type: 'string' }] };
-  delete merged.type;
-  return { ...merged, 'x-kubernetes-int-or-string': true };
-}
-
-function withDefault({ wrapped }: v.OptionalSchema<v.GenericSchema, unknown>, schema: OpenApi): OpenApi {
-  if (schema.default === undefined || schema.default === null || PROBLEM in schema) return schema;
-  const [issue] = v.safeParse(wrapped, schema.default).issues ?? [];
-  if (issue) return refused(`Its default ${JSON.stringify(schema.default)} is not valid. ${issue.message}`);
-  // valibot puts the default in place of null. The server does so only if null is not allowed.
+  const schema = { ...inner, ...(value !== undefined && { default: value }) };
+  const forNull = v.safeParse(source, null);
+  if (forNull.success && forNull.output === null) return { ...schema, nullable: true };
+  // The server puts the default in place of null only if null is not allowed.
   delete schema.nullable;
+  if (forNull.success && !isDeepStrictEqual(forNull.output, v.safeParse(source, schema.default).output)) {
+    return refused(
+      'It has one default for null and another for a missing value. Give it one, with v.nullish.',
+    );
+  }
   return schema;
 }
 
-function translateAction(action: Action, schema: OpenApi, error?: string): OpenApi {
-  const rule = asCelRule(action);
-  if (rule)
-    return { ...schema, 'x-kubernetes-validations': [...(schema['x-kubernetes-validations'] ?? []), rule] };
-  const { requirement } = action as { requirement?: unknown };
-  const { contentEncoding, examples, ...rest } = schema;
-  if (action.type === 'gt_value' && typeof requirement === 'number') {
-    return { ...schema, minimum: requirement, exclusiveMinimum: true };
+/** Waits for the clock to move, so that a default of the current time is refused every time. */
+function defaultMomentsLater(source: Source): unknown {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
+  return v.getDefault(source);
+}
+
+/** A second schema in one pipe, which the value must pass too. */
+function followedBy(schema: OpenApi, next: OpenApi): OpenApi {
+  if (PROBLEM in next) return next;
+  const { nullable, ...first } = schema;
+  const keepsNull = nullable && next.nullable && { nullable };
+  if (!first.type && first[UNCHECKED]) {
+    delete first[UNCHECKED];
+    return { ...first, ...next };
   }
-  if (action.type === 'lt_value' && typeof requirement === 'number') {
-    return { ...schema, maximum: requirement, exclusiveMaximum: true };
-  }
-  // The server's patterns always match by code point, as this flag asks.
-  if (action.type === 'regex' && (requirement as RegExp).flags === 'u') {
-    if (schema.pattern === (requirement as RegExp).source) return schema;
-  }
-  if (error) return { ...schema, ...refused(`${error} State the rule with celRule.`) };
-  return {
-    ...rest,
-    ...(contentEncoding === 'base64' && { format: 'byte' }),
-    ...(Array.isArray(examples) && { example: examples[0] as unknown }),
-  };
+  if (!next.type && next[UNCHECKED] && Object.keys(next).length === 2) return schema;
+  const { type, enum: choices, ...others } = next;
+  const types = new Set([first.type, type].map((each) => (each === 'integer' ? 'number' : each)));
+  const isPlain = type && type !== 'object' && Object.keys(others).every((key) => key === 'nullable');
+  if (types.size > 1 || !isPlain) return refused('A field of a CRD has one schema. Merge those in its pipe.');
+  const typed = { ...first, ...(type === 'integer' && { type }), ...keepsNull };
+  return choices ? narrowed(typed, choices) : typed;
 }

@@ -40,7 +40,8 @@ function row({ path, schema, required }: Field): string {
 }
 
 function typeOf(schema: OpenApi): string {
-  const { type, enum: choices, format, minimum, maximum, items, additionalProperties: values } = schema;
+  const { type, format, minimum, maximum, items, additionalProperties: values } = schema;
+  const choices = choicesOf(schema);
   if (choices) return choices.map((choice) => code(String(choice))).join(', ');
   if (items) return `list of ${pluralTypeOf(items)}`;
   if (values) return `map of ${pluralTypeOf(values)}`;
@@ -49,8 +50,13 @@ function typeOf(schema: OpenApi): string {
 }
 
 function pluralTypeOf(schema: OpenApi): string {
-  if (schema.enum) return typeOf(schema);
+  if (choicesOf(schema)) return typeOf(schema);
   return schema.type ? `${schema.type}s` : schema.anyOf ? 'integers or strings' : 'any values';
+}
+
+/** Those of a nullable field are under `allOf`. */
+function choicesOf(schema: OpenApi): unknown[] | undefined {
+  return schema.enum ?? schema.allOf?.find((part) => part.enum)?.enum;
 }
 
 function code(text: string): string {

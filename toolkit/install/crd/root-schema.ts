@@ -2,8 +2,9 @@
 import * as v from 'valibot';
 import type { KindOptions } from '../../kinds/define-kind.js';
 import { breaksItsRules, completeDefaults } from './defaults.js';
-import { PROBLEM, fromValibot } from './from-valibot.js';
-import type { OpenApi } from './open-api.js';
+import { type Part, dropUnreadFormats } from './formats.js';
+import { fromValibot } from './from-valibot.js';
+import { type OpenApi, PROBLEM } from './open-api.js';
 
 const CONDITION: OpenApi = {
   type: 'object',
@@ -28,13 +29,13 @@ const CONDITIONS =
   '`Ready`: the cluster matches the spec. `Stalled`, present only while true: waiting will not help.';
 
 export function rootSchemaOf(options: KindOptions): OpenApi {
-  const spec = objectSchemaOf(options.spec);
+  const spec = objectSchemaOf(options.spec, 'spec');
   const status = statusSchemaOf(options);
   // The default is also what lets a bare `spec:` apply. Marking it nullable would turn the defaults off.
   const optional = { default: {}, ...spec };
   for (const schema of [optional, status]) completeDefaults(schema);
   const needsSpec = spec.required || breaksItsRules(optional, optional.default);
-  return {
+  const root: OpenApi = {
     type: 'object',
     description: options.description,
     required: needsSpec ? ['spec'] : undefined,
@@ -47,16 +48,18 @@ export function rootSchemaOf(options: KindOptions): OpenApi {
     },
     'x-kubernetes-validations': options.rules?.length ? options.rules : undefined,
   };
+  dropUnreadFormats(root);
+  return root;
 }
 
-function objectSchemaOf(source: v.GenericSchema): OpenApi {
-  const schema = fromValibot(source);
+function objectSchemaOf(source: v.GenericSchema, part: Part): OpenApi {
+  const schema = fromValibot(source, part);
   return schema.type === 'object' ? schema : { [PROBLEM]: 'It must be an object. Use v.object.', ...schema };
 }
 
 /** A status that follows kstatus. The defaults keep an object that no operator has seen from reading as healthy. */
 function statusSchemaOf({ status = v.object({}), conditionsDescription = CONDITIONS }: KindOptions): OpenApi {
-  const own = objectSchemaOf(status);
+  const own = objectSchemaOf(status, 'status');
   const kept: Record<string, OpenApi> = {
     observedGeneration: {
       type: 'integer',

@@ -1,8 +1,7 @@
 // The API server's reasons to refuse a schema, so that they come at synthesis and name the author's own field.
 import { RE2JS } from 're2js';
 import { problemWithRule } from './cel-checks.js';
-import { PROBLEM } from './from-valibot.js';
-import { type Field, type OpenApi, fieldsOf } from './open-api.js';
+import { type Field, type OpenApi, PROBLEM, fieldsOf } from './open-api.js';
 
 const KEYWORDS = new Set([
   ...['type', 'format', 'title', 'description', 'default', 'example', 'externalDocs', 'enum', 'nullable'],
@@ -67,6 +66,8 @@ function listType({ schema }: Field): string | undefined {
     return 'x-kubernetes-list-map-keys and the list type "map" go together. Set both.';
   }
   if (!['atomic', 'set', 'map'].includes(type ?? '')) return 'Its list type must be atomic, set or map.';
+  if (type !== 'atomic' && items.nullable)
+    return `The items of a ${type} cannot be null. Use a schema that refuses null.`;
   if (type === 'set' && items.type === 'object' && items['x-kubernetes-map-type'] !== 'atomic') {
     return 'A set cannot hold objects. Use the list type "map".';
   }
