@@ -1,5 +1,6 @@
 import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
+import { createNodeResolver, importX } from 'eslint-plugin-import-x';
 import tseslint from 'typescript-eslint';
 
 /** Forbids the files to import from these folders of the project, or these packages. */
@@ -20,6 +21,39 @@ const ABOVE_CONSTRUCTS = ['stacks', 'cli', 'scripts', 'test'];
 const ABOVE_OPERATOR = ['constructs', ...ABOVE_CONSTRUCTS];
 const CLUSTER_CODE = ['client', 'cache', 'children', 'controller', 'controllers', 'process', 'testing'];
 const TOOLKIT_INTERNALS = '(\\.\\./)+toolkit/(?!index\\.js$)';
+
+const OUTSIDE_TOOLKIT = ['apis', 'game', 'imports', 'operator', ...ABOVE_OPERATOR];
+
+/** The folders of the toolkit that make a running operator. Each imports only from those before it. */
+const RUNTIME = ['telemetry', 'kinds', 'define', 'client', 'cache', 'children', 'controller', 'process'];
+
+/** Synthesis loads these, so they hold no code that talks to a cluster. */
+const DECLARATIONS = RUNTIME.slice(0, RUNTIME.indexOf('client'));
+
+/** What each folder of the toolkit may import from the others. */
+const TOOLKIT = {
+  ...Object.fromEntries(RUNTIME.map((folder, index) => [folder, RUNTIME.slice(0, index)])),
+  install: DECLARATIONS,
+  pulumi: [...DECLARATIONS, 'install'],
+  bundle: [...DECLARATIONS, 'client'],
+  testing: [...RUNTIME, 'install', 'bundle'],
+};
+
+function toolkitLayer([folder, allowed]) {
+  const others = Object.keys(TOOLKIT).filter((each) => each !== folder && !allowed.includes(each));
+  return layer([`toolkit/${folder}/**`], {
+    folders: [...OUTSIDE_TOOLKIT, ...others],
+    packages: ['(\\.\\./)+(toolkit/)?index\\.js$', ...(folder === 'pulumi' ? [] : ['@pulumi/'])],
+    why: `Of this project, toolkit/${folder} imports only from: ${[folder, ...allowed].join(', ')}.`,
+  });
+}
+
+/** The rules on directions and cycles see only import statements, so nothing else may name a file of ours. */
+function onlyStatements(files, except = '') {
+  const selector = `:matches(ImportExpression, TSImportType)[source.value=/^\\./]${except}`;
+  const message = 'Use an import statement, whose direction the linter can check.';
+  return { files, rules: { 'no-restricted-syntax': ['error', { selector, message }] } };
+}
 
 export default defineConfig(
   { ignores: ['**/build/', '**/dist/', 'imports/', 'constructs/companions.ts'] },
@@ -82,14 +116,27 @@ export default defineConfig(
     why: "An example stands alone, and imports only the package's exports.",
   }),
   layer(['toolkit/**'], {
-    folders: ['apis', 'game', 'imports', 'operator', ...ABOVE_OPERATOR],
+    folders: OUTSIDE_TOOLKIT,
     why: 'The toolkit serves any operator, so it knows nothing of this one.',
   }),
-  layer(['toolkit/{define,install,kinds}/**'], {
-    folders: ['apis', 'game', 'imports', 'operator', ...ABOVE_OPERATOR, ...CLUSTER_CODE],
-    packages: ['@pulumi/'],
-    why: 'Synthesis loads declarations and installs, so they reach the runtime only by dynamic import.',
-  }),
+  Object.entries(TOOLKIT).map(toolkitLayer),
+  {
+    files: ['{stacks,toolkit}/**/*.ts'],
+    plugins: { 'import-x': importX },
+    settings: {
+      'import-x/extensions': ['.ts'],
+      'import-x/resolver-next': [createNodeResolver({ extensionAlias: { '.js': ['.ts', '.js'] } })],
+    },
+    rules: {
+      'import-x/no-cycle': [
+        'error',
+        { includeTypes: true, ignoreExternal: true, allowUnsafeDynamicCyclicDependency: true },
+      ],
+    },
+  },
+  onlyStatements(['{stacks,toolkit}/**/*.ts']),
+  // A declaration can run itself, and loads the runtime only then.
+  onlyStatements(['toolkit/define/operator.ts'], ":not(ImportExpression[source.value='../process/run.js'])"),
   layer(['game/**'], {
     packages: ['(?!\\./|node:crypto$)'],
     why: 'The game is pure functions, with no client and no I/O.',

@@ -4,17 +4,12 @@ import type * as k8s from '@pulumi/kubernetes';
 import * as pulumi from '@pulumi/pulumi';
 import { messageOf } from '../toolkit/client/errors.js';
 import { ClusterReader } from './cluster-reader.js';
-import type { ClusterConfig } from './config.js';
-import type { LastUpdate } from './last-update.js';
+import type { DeployedCluster, LastUpdate } from './last-update.js';
 
-/** What a stack records of its cluster. It holds no path and no credentials. */
-export interface DeployedCluster {
-  readonly context: string;
-  readonly server: string;
-  /** The uid of the `kube-system` Namespace, if a deployer was allowed to read it. */
-  readonly uid?: string;
-  /** The provider replaces everything when this changes, so it keeps its first value. */
-  readonly identifier: string;
+export interface ClusterConfig {
+  readonly context?: string;
+  /** A path or a file's contents, from `kubernetes:kubeconfig`. */
+  readonly kubeconfig?: string;
 }
 
 export interface Target {

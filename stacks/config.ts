@@ -1,14 +1,9 @@
 // What a stack deploys: an environment with the stack's config laid over it.
 import * as pulumi from '@pulumi/pulumi';
 import { ENVIRONMENTS, type Environment } from '../constructs/app/environments.js';
+import type { ClusterConfig } from './cluster.js';
 import { previewNamespace, previewNodePort } from './preview-stack.js';
 import { ENVIRONMENT_NAMES, type EnvironmentName, readSettings } from './settings.js';
-
-export interface ClusterConfig {
-  readonly context?: string;
-  /** A path or a file's contents, from `kubernetes:kubeconfig`. */
-  readonly kubeconfig?: string;
-}
 
 interface StackConfig {
   readonly environment: Environment;

@@ -1,5 +1,14 @@
 import * as pulumi from '@pulumi/pulumi';
-import type { DeployedCluster } from './cluster.js';
+
+/** What a stack records of its cluster. It holds no path and no credentials. */
+export interface DeployedCluster {
+  readonly context: string;
+  readonly server: string;
+  /** The uid of the `kube-system` Namespace, if a deployer was allowed to read it. */
+  readonly uid?: string;
+  /** The provider replaces everything when this changes, so it keeps its first value. */
+  readonly identifier: string;
+}
 
 /** The stack's own outputs. A new or destroyed stack has none, and an older version wrote only `namespace`. */
 export interface LastUpdate {

@@ -5,10 +5,10 @@ import { ApiObject, type Chart, JsonPatch } from 'cdk8s';
 import { addGames } from '../constructs/app/environments.js';
 import { rethrowFast } from '../toolkit/pulumi/fail-fast.js';
 import { freshBundle } from './bundle.js';
-import { type DeployedCluster, findTarget } from './cluster.js';
+import { findTarget } from './cluster.js';
 import { readStackConfig } from './config.js';
 import { Installation } from './installation.js';
-import { readLastUpdate } from './last-update.js';
+import { type DeployedCluster, readLastUpdate } from './last-update.js';
 import { findOwnObjects, registerOwnObjects } from './preview-stack.js';
 
 const NAME = 'tictactoe';

@@ -1,6 +1,7 @@
 // Rules about the repository itself.
-import { readFileSync } from 'node:fs';
+import { readFileSync, readdirSync } from 'node:fs';
 import { ESLint, Linter } from 'eslint';
+import tseslint from 'typescript-eslint';
 import { expect, test } from 'vitest';
 import * as library from '../../constructs/index.js';
 import { VERSION } from '../../operator/identity.js';
@@ -51,4 +52,47 @@ test.each([
   expect(new Linter().verify(`import '${source}';`, { rules: { [rule]: rules[rule] } })).toMatchObject([
     { ruleId: rule },
   ]);
+});
+
+/** The rules that this text breaks, were it that file. Without type information, which takes long to load. */
+async function brokenRules(filePath: string, text: string) {
+  const eslint = new ESLint({ overrideConfig: tseslint.configs.disableTypeChecked });
+  const [{ messages }] = await eslint.lintText(text, { filePath });
+  return messages.map(({ ruleId }) => ruleId);
+}
+
+const ORDER = ['telemetry', 'kinds', 'define', 'client', 'cache', 'children', 'controller', 'process'];
+const FOLDERS = [...ORDER, 'install', 'pulumi', 'bundle', 'testing'];
+
+test.each([
+  ...ORDER.map((folder, index) => [folder, ORDER.slice(0, index)]),
+  ['install', ['telemetry', 'kinds', 'define']],
+  ['pulumi', ['telemetry', 'kinds', 'define', 'install']],
+  ['bundle', ['telemetry', 'kinds', 'define', 'client']],
+  ['testing', [...ORDER, 'install', 'bundle']],
+])('toolkit/%s imports, even types, only from %j', async (folder, allowed) => {
+  const accepted = [];
+  for (const path of [...FOLDERS.filter((each) => each !== folder).map((each) => `${each}/new`), 'index']) {
+    const broken = await brokenRules(`toolkit/${folder}/new.ts`, `export type { A } from '../${path}.js';`);
+    if (!broken.includes('no-restricted-imports')) accepted.push(path.replace('/new', ''));
+  }
+  expect(accepted).toEqual(allowed);
+});
+
+test('every folder of the toolkit has a place in that order', () => {
+  expect([...FOLDERS, 'index.ts']).toEqual(expect.arrayContaining(readdirSync('toolkit')));
+});
+
+test.each([
+  ['stacks/last-update.ts', "export type { Target } from './cluster.js';", ['import-x/no-cycle']],
+  ['toolkit/install/crd/open-api.ts', "export { crdSpecOf } from './definition.js';", ['import-x/no-cycle']],
+  ['toolkit/define/errors.ts', "await import('../process/run.js');", ['no-restricted-syntax']],
+  ['toolkit/kinds/kind.ts', "export type A = import('../client/client.js').A;", ['no-restricted-syntax']],
+  ['toolkit/define/operator.ts', "await import('../client/client.js');", ['no-restricted-syntax']],
+])('the linter stops %s from saying %s', async (file, text, rules) => {
+  expect(await brokenRules(file, text)).toEqual(expect.arrayContaining(rules));
+});
+
+test('a declaration may load the runtime when it runs', async () => {
+  expect(await brokenRules('toolkit/define/operator.ts', "await import('../process/run.js');")).toEqual([]);
 });
