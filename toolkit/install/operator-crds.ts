@@ -1,10 +1,10 @@
 import { ApiObject } from 'cdk8s';
 import { Construct } from 'constructs';
 import * as v from 'valibot';
-import { type Controller, optionsOf, readsOf, reconciledKindsOf } from '../define/controller.js';
 import { type OperatorDefinition, enabledControllers, optionalNamesOf } from '../define/operator.js';
 import type { Kind } from '../kinds/kind.js';
 import { finishObjects } from './amend.js';
+import { carriedKindsOf, foreignKindsOf } from './carried-kinds.js';
 import { checkShape, within } from './checks.js';
 import { dropNamespace } from './cluster-scoped.js';
 import { argoCdHealthChecks } from './crd/argocd-health.js';
@@ -40,8 +40,9 @@ export interface OperatorCrdsProps extends ObjectOptions {
 }
 
 /**
- * The CRDs of every kind from `defineKind` that an operator's controllers name. A cluster needs them once,
- * however many installs it has. Throws, naming the field, if a schema cannot be a CRD.
+ * The CRDs of the kinds from `defineKind` that an operator's controllers name. A kind that they only read or observe
+ * is left out, unless the operator reconciles a kind in its group. A cluster needs the CRDs once, however many
+ * installs it has. Throws, naming the field, if a schema cannot be a CRD.
  */
 export class OperatorCrds extends Construct {
   /** A Markdown section for each kind, with a table of its fields. */
@@ -57,7 +58,7 @@ export class OperatorCrds extends Construct {
     checkEnable(this, operator, enable);
     checkShape(this, v.optional(SHAPES.labels), props.labels, 'labels');
     const controllers = enabledControllers(operator, enable);
-    const definitions = within(this, () => definitionsOf(controllers));
+    const definitions = within(this, () => definitionsOf(carriedKindsOf(operator, controllers)));
     this.reference = definitions.map(referenceOf).join('\n');
     this.argoCdHealthChecks = argoCdHealthChecks(definitions);
 
@@ -73,6 +74,12 @@ export class OperatorCrds extends Construct {
   }
 }
 
+/** Adds the CRDs that an install leaves to other teams, for a cluster that has none of their installs. */
+export function addForeignCrds(scope: Construct, operator: Installable): void {
+  const kinds = foreignKindsOf(operator as OperatorDefinition);
+  for (const definition of definitionsOf(kinds)) addCrd(scope, definition);
+}
+
 function addCrd(scope: Construct, definition: Definition): void {
   const { plural, group } = definition;
   const name = `${plural}.${group}`;
@@ -86,9 +93,9 @@ function addCrd(scope: Construct, definition: Definition): void {
   dropNamespace(crd);
 }
 
-function definitionsOf(controllers: readonly Controller[]): Definition[] {
+function definitionsOf(kinds: readonly Kind[]): Definition[] {
   const byName = new Map<string, Definition>();
-  for (const kind of new Set(controllers.flatMap(kindsOf))) {
+  for (const kind of new Set(kinds)) {
     const definition = definitionOf(kind);
     if (!definition) continue;
     const name = `${definition.plural}.${definition.group}`;
@@ -99,11 +106,4 @@ function definitionsOf(controllers: readonly Controller[]): Definition[] {
     byName.set(name, definition);
   }
   return [...byName.values()];
-}
-
-function kindsOf(controller: Controller): Kind[] {
-  const options = optionsOf(controller);
-  if ('members' in options) return reconciledKindsOf(controller);
-  const { owns = [], observes = [] } = options;
-  return [controller.kind, ...owns, ...observes, ...readsOf(options).map(({ kind }) => kind)];
 }

@@ -6,6 +6,7 @@ import { SetupError } from '../client/errors.js';
 import type { Controller } from '../define/controller.js';
 import { millisecondsOf } from '../define/duration.js';
 import { enabledControllers } from '../define/operator.js';
+import { addForeignCrds } from '../install/operator-crds.js';
 import { OperatorInstall, type OperatorInstallProps } from '../install/operator-install.js';
 import { explore } from './explorer/explore.js';
 import type { Exploration, Scenario } from './explorer/scenario.js';
@@ -85,6 +86,8 @@ export async function startCluster<C extends Controller>(
   if (!existsSync(bundle)) throw new SetupError(`There is no ${bundle}. Run "npm run build" first.`);
   const chart = Testing.chart();
   new OperatorInstall(chart, 'install', props);
+  // In a real cluster, other teams install the kinds that the operator only reads.
+  if (props.crds !== false) addForeignCrds(chart, props.operator);
   const install = chart.toJson() as Manifest[];
 
   const rig = await Rig.start(millisecondsOf(timeout));
