@@ -3,8 +3,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { GAMES, MOVES } from '../../apis/game-objects.js';
 import { collectionPath } from '../../toolkit/kinds/resource.js';
 import type { ControlPlane } from '../../toolkit/testing/control-plane.js';
+import type { OperatorProcess } from '../../toolkit/testing/operator-process.js';
 import { LINE, SEEDED } from '../support/games.js';
-import { RunningOperator } from '../support/operator.js';
+import { launchOperator } from './launch.js';
 import { bareClient } from './floor.js';
 import { observe } from './observer.js';
 import { node24 } from './rivals.js';
@@ -32,7 +33,7 @@ export const median = (values: number[]) => values.toSorted((a, b) => a - b)[val
 export class Arena {
   readonly games = [];
   readonly send;
-  operator!: RunningOperator;
+  operator!: OperatorProcess;
 
   private readonly waiting = new Map<string, () => void>();
   private stopWatching: (() => void) | undefined;
@@ -66,7 +67,7 @@ export class Arena {
 
   /** Resolves once the operator has dealt with everything that is there. */
   async start(bundle?: string) {
-    this.operator = await RunningOperator.launch(this.plane, {
+    this.operator = await launchOperator(this.plane, {
       args: [`--namespace=${this.namespace}`],
       bundle,
       node: node24(),

@@ -1,7 +1,7 @@
 // How quickly a standby takes over, and how quickly the plugin starts.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ControlPlane } from '../../toolkit/testing/control-plane.js';
-import { RunningOperator } from '../support/operator.js';
+import { launchOperator } from './launch.js';
 import { succeed } from '../support/run.js';
 import { type Arena, median, timed } from './arena.js';
 import { report } from './report.js';
@@ -14,7 +14,7 @@ export async function measureTakeover(arena: Arena) {
   await arena.watchVerdicts();
   const replica = async () =>
     (
-      await RunningOperator.launch(plane, {
+      await launchOperator(plane, {
         args: ['--leader-elect', `--namespace=${namespace}`],
         node: node24(),
       })

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { GAMES, MOVES } from '../../apis/game-objects.js';
 import { collectionPath } from '../../toolkit/kinds/resource.js';
 import type { ControlPlane } from '../../toolkit/testing/control-plane.js';
-import { RunningOperator } from '../support/operator.js';
+import { launchOperator } from './launch.js';
 import { serveWebhook } from '../support/webhook.js';
 import { Arena, inLanes, timed } from './arena.js';
 import { observe } from './observer.js';
@@ -12,7 +12,7 @@ import { node24 } from './rivals.js';
 import { openFiles, peakMiB } from './usage.js';
 
 const launch = async (plane: ControlPlane, args: string[] = []) =>
-  (await RunningOperator.launch(plane, { args, node: node24() })).ready();
+  (await launchOperator(plane, { args, node: node24() })).ready();
 
 /** Starts watching, and resolves to a function that times a new game until it has a status. */
 async function timeNewGame(arena: Arena) {

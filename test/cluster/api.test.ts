@@ -1,20 +1,20 @@
 // The API as a person with kubectl meets it.
 import { beforeAll, describe, expect, test } from 'vitest';
-import { useCluster } from '../support/cluster.js';
+import { useClusterFromDist } from '../support/game-cluster.js';
 import { condition } from '../support/conditions.js';
 import { HUMANS, LINE, SEEDED, after } from '../support/games.js';
 import { manifestsIn } from '../support/manifests.js';
 import { GAMES, GRAFANAS, MOVES, PROXIES, rows } from '../support/table.js';
 
-const cluster = useCluster();
+const cluster = useClusterFromDist('dev');
 
 test('an object that no operator has seen does not read as healthy', async () => {
   const table = await cluster.table();
   const objects = [
     await table.game('g'),
     await table.move('g', 'm', [0, 0]),
-    await table.create(GRAFANAS, 'g', { spec: { nodeport: 30001 } }),
-    await table.create(PROXIES, 'p'),
+    await table.create(GRAFANAS, { metadata: { name: 'g' }, spec: { nodeport: 30001 } }),
+    await table.create(PROXIES, { metadata: { name: 'p' } }),
   ];
   for (const [index, resource] of [GAMES, MOVES, GRAFANAS, PROXIES].entries()) {
     expect((await table.get(resource, objects[index].metadata.name)).status).toEqual({
@@ -69,7 +69,7 @@ test('a Move cannot change its game', async () => {
 });
 
 test.each([undefined, null, {}, { bot: null }])('a spec of %j gets every default', async (spec) => {
-  const game = await (await cluster.table()).create(GAMES, 'g', { spec });
+  const game = await (await cluster.table()).create(GAMES, { metadata: { name: 'g' }, spec });
   expect(game.spec).toEqual({ opponent: 'bot', firstPlayer: 1, bot: { strategy: 'random' } });
 });
 
@@ -112,7 +112,7 @@ describe('with the operator running', () => {
     ]);
 
     await cluster.kubectl(apply);
-    await table.expectReason(GAMES, 'tictactoe-game', 'Reconciled');
+    await table.waitForReason(GAMES, 'tictactoe-game', 'Reconciled');
     expect((await table.get(GAMES, 'tictactoe-game')).status.move).toEqual(status.move);
   });
 
@@ -138,7 +138,7 @@ describe('with the operator running', () => {
     }
 
     for (const [index, cell] of LINE.slice(1).entries()) await table.play('g', `more-${index}`, cell);
-    await table.expectReason(MOVES, 'waitingforturn', 'GameOver');
+    await table.waitForReason(MOVES, 'waitingforturn', 'GameOver');
     expect((await table.get(MOVES, 'more-2')).status).toMatchObject({ state: 'Processed', turn: 4 });
     expect(await table.board('g')).toEqual(after(4));
 

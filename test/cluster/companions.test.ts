@@ -1,19 +1,10 @@
 // Grafana and MyProxy in a restricted namespace. No container runs: tests set each pod's status.
 import { beforeAll, describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { useCluster } from '../support/cluster.js';
+import { kinds } from '../../toolkit/index.js';
+import { useCluster } from '../support/game-cluster.js';
 import { condition } from '../support/conditions.js';
-import {
-  CONFIG_MAPS,
-  DEPLOYMENTS,
-  EVENTS,
-  GRAFANAS,
-  PODS,
-  PROXIES,
-  SECRETS,
-  SERVICES,
-  type Table,
-} from '../support/table.js';
+import { GRAFANAS, PROXIES, type Table } from '../support/table.js';
 
 const cluster = useCluster();
 let operator;
@@ -22,30 +13,34 @@ let lastPort = 31000;
 beforeAll(async () => void (operator = await cluster.operator()));
 
 async function startPods(table: Table, count: number) {
-  await expect.poll(() => table.names(PODS)).toHaveLength(count);
-  for (const name of await table.names(PODS)) await table.setPodReady(name);
+  await expect.poll(() => table.names(kinds.Pod)).toHaveLength(count);
+  for (const name of await table.names(kinds.Pod)) await table.setPodReady(name);
 }
 
 async function runningGrafana(spec = {}) {
   const table = await cluster.table();
   const nodeport = ++lastPort;
-  await table.create(GRAFANAS, 'g', { spec: { nodeport, ...spec } });
+  await table.create(GRAFANAS, { metadata: { name: 'g' }, spec: { nodeport, ...spec } });
   await startPods(table, 1);
-  await table.expectReason(GRAFANAS, 'g', 'Available');
+  await table.waitForReason(GRAFANAS, 'g', 'Available');
   return { table, nodeport };
 }
 
 const nodePortOf = async (table: Table, name = 'g') =>
-  (await table.get(SERVICES, name))?.spec.ports[0].nodePort;
-const passwordOf = async (table: Table) => (await table.get(SECRETS, 'g-admin'))?.data?.['admin-password'];
+  (await table.get(kinds.Service, name))?.spec.ports[0].nodePort;
+const passwordOf = async (table: Table) =>
+  (await table.get(kinds.Secret, 'g-admin'))?.data?.['admin-password'];
 const foreignService = (table: Table, name: string, nodePort?: number) =>
-  table.create(SERVICES, name, { spec: { type: 'NodePort', ports: [{ port: 80, nodePort }] } });
+  table.create(kinds.Service, {
+    metadata: { name },
+    spec: { type: 'NodePort', ports: [{ port: 80, nodePort }] },
+  });
 
 const CHILDREN = [
-  [SECRETS, 'g-admin'],
-  [CONFIG_MAPS, 'g-provisioning'],
-  [DEPLOYMENTS, 'g'],
-  [SERVICES, 'g'],
+  [kinds.Secret, 'g-admin'],
+  [kinds.ConfigMap, 'g-provisioning'],
+  [kinds.Deployment, 'g'],
+  [kinds.Service, 'g'],
 ] as const;
 
 async function expectOwner(table: Table, uid: string) {
@@ -59,31 +54,31 @@ describe('Grafana', () => {
   test("users' existing YAML gives an admitted pod and node port 30087, and deleting it removes them", async () => {
     const table = await cluster.table();
     await cluster.kubectl(`apply -n ${table.namespace} -f test/objects/grafana.yaml`);
-    await table.expectReason(GRAFANAS, 'grafana-testing', 'Progressing');
+    await table.waitForReason(GRAFANAS, 'grafana-testing', 'Progressing');
     await startPods(table, 1);
-    await table.expectReason(GRAFANAS, 'grafana-testing', 'Available');
+    await table.waitForReason(GRAFANAS, 'grafana-testing', 'Available');
     expect((await table.get(GRAFANAS, 'grafana-testing')).status.message).toContain('30087');
-    const service = await table.get(SERVICES, 'grafana-testing');
+    const service = await table.get(kinds.Service, 'grafana-testing');
     expect(service.spec.ports).toMatchObject([{ port: 3000, targetPort: 3000, nodePort: 30087 }]);
     expect(service.metadata.managedFields).toMatchObject([
       { manager: 'tictactoe-operator', operation: 'Apply' },
     ]);
 
     await table.delete(GRAFANAS, 'grafana-testing');
-    for (const kind of [DEPLOYMENTS, PODS, SERVICES, SECRETS, CONFIG_MAPS])
+    for (const kind of [kinds.Deployment, kinds.Pod, kinds.Service, kinds.Secret, kinds.ConfigMap])
       await expect.poll(() => table.names(kind)).toEqual([]);
   });
 
   test("two instances never select each other's pods", async () => {
     const { table } = await runningGrafana();
-    await table.create(GRAFANAS, 'h', { spec: { nodeport: ++lastPort } });
+    await table.create(GRAFANAS, { metadata: { name: 'h' }, spec: { nodeport: ++lastPort } });
     await startPods(table, 2);
-    await table.expectReason(GRAFANAS, 'h', 'Available');
-    const pods = await table.list(PODS);
+    await table.waitForReason(GRAFANAS, 'h', 'Available');
+    const pods = await table.list(kinds.Pod);
     for (const name of ['g', 'h']) {
       const selectors = [
-        (await table.get(SERVICES, name)).spec.selector,
-        (await table.get(DEPLOYMENTS, name)).spec.selector.matchLabels,
+        (await table.get(kinds.Service, name)).spec.selector,
+        (await table.get(kinds.Deployment, name)).spec.selector.matchLabels,
       ];
       for (const selector of selectors) {
         const selected = pods.filter(({ metadata }) =>
@@ -99,9 +94,9 @@ describe('Grafana', () => {
     const [nodeport, prometheusUrl] = [++lastPort, 'http://prom:9090/"#${GF_SECURITY_ADMIN_PASSWORD}'];
     await table.patch(GRAFANAS, 'g', { spec: { nodeport, prometheusUrl } });
     await expect.poll(() => nodePortOf(table)).toBe(nodeport);
-    await table.expectReason(GRAFANAS, 'g', 'Progressing');
-    await expect.poll(() => table.names(PODS)).toHaveLength(2);
-    const { data } = await table.get(CONFIG_MAPS, 'g-provisioning');
+    await table.waitForReason(GRAFANAS, 'g', 'Progressing');
+    await expect.poll(() => table.names(kinds.Pod)).toHaveLength(2);
+    const { data } = await table.get(kinds.ConfigMap, 'g-provisioning');
     expect(parse(data['datasources.yaml']).datasources[0].url).toBe(
       'http://prom:9090/"#$${GF_SECURITY_ADMIN_PASSWORD}',
     );
@@ -118,21 +113,21 @@ describe('Grafana', () => {
   });
 
   test.each([
-    ['replicas', DEPLOYMENTS, { spec: { replicas: 3 } }],
-    ['pause', DEPLOYMENTS, { spec: { paused: true } }],
-    ['selector', SERVICES, { spec: { selector: { extra: 'label' } } }],
-    ['port', SERVICES, { spec: { ports: [{ name: 'http', port: 80 }] } }],
-    ['port name', SERVICES, { spec: { ports: [{ name: 'web', port: 3000 }] } }],
-    ['port and its name', SERVICES, { spec: { ports: [{ port: 80 }] } }],
+    ['replicas', kinds.Deployment, { spec: { replicas: 3 } }],
+    ['pause', kinds.Deployment, { spec: { paused: true } }],
+    ['selector', kinds.Service, { spec: { selector: { extra: 'label' } } }],
+    ['port', kinds.Service, { spec: { ports: [{ name: 'http', port: 80 }] } }],
+    ['port name', kinds.Service, { spec: { ports: [{ name: 'web', port: 3000 }] } }],
+    ['port and its name', kinds.Service, { spec: { ports: [{ port: 80 }] } }],
     [
       'type and source ranges',
-      SERVICES,
+      kinds.Service,
       { spec: { type: 'LoadBalancer', loadBalancerSourceRanges: ['10.0.0.0/8'] } },
     ],
-    ['token', DEPLOYMENTS, { spec: { template: { spec: { automountServiceAccountToken: null } } } }],
-    ['type', SERVICES, { spec: { type: 'ClusterIP' } }],
-    ['labels', SERVICES, { metadata: { labels: null } }],
-    ['owner', DEPLOYMENTS, { metadata: { ownerReferences: null } }],
+    ['token', kinds.Deployment, { spec: { template: { spec: { automountServiceAccountToken: null } } } }],
+    ['type', kinds.Service, { spec: { type: 'ClusterIP' } }],
+    ['labels', kinds.Service, { metadata: { labels: null } }],
+    ['owner', kinds.Deployment, { metadata: { ownerReferences: null } }],
   ])('an edit to the %s is undone', async (_, kind, edit) => {
     const { table } = await runningGrafana();
     const essence = async () => {
@@ -148,19 +143,19 @@ describe('Grafana', () => {
     const { table } = await runningGrafana();
     const password = await passwordOf(table);
     expect(atob(password)).toMatch(/^[\w-]{32}$/);
-    await table.patch(SECRETS, 'g-admin', { metadata: { labels: null } });
-    await expect.poll(async () => (await table.get(SECRETS, 'g-admin')).metadata.labels).toBeDefined();
+    await table.patch(kinds.Secret, 'g-admin', { metadata: { labels: null } });
+    await expect.poll(async () => (await table.get(kinds.Secret, 'g-admin')).metadata.labels).toBeDefined();
     expect(await passwordOf(table)).toBe(password);
   });
 
   test('a command that someone adds is removed, and a changed password replaces the pod', async () => {
     const { table } = await runningGrafana();
-    const template = async () => (await table.get(DEPLOYMENTS, 'g')).spec.template;
+    const template = async () => (await table.get(kinds.Deployment, 'g')).spec.template;
     const before = await template();
     const containers = [{ ...before.spec.containers[0], command: ['sleep'] }];
-    await table.patch(DEPLOYMENTS, 'g', { spec: { template: { spec: { containers } } } });
+    await table.patch(kinds.Deployment, 'g', { spec: { template: { spec: { containers } } } });
     await expect.poll(template).toEqual(before);
-    await table.patch(SECRETS, 'g-admin', { stringData: { 'admin-password': 'mine' } });
+    await table.patch(kinds.Secret, 'g-admin', { stringData: { 'admin-password': 'mine' } });
     await expect.poll(async () => (await template()).metadata).not.toEqual(before.metadata);
     expect(atob(await passwordOf(table))).toBe('mine');
   });
@@ -184,7 +179,7 @@ describe('Grafana', () => {
       { op: 'add', path: `${pod}/containers/0/workingDir`, value: '/tmp' },
       { op: 'add', path: `${pod}/initContainers`, value: [{ name: 'mesh', image: 'mesh' }] },
     );
-    const podSpec = async () => (await table.get(DEPLOYMENTS, 'g')).spec.template.spec;
+    const podSpec = async () => (await table.get(kinds.Deployment, 'g')).spec.template.spec;
     const withAdditions = await podSpec();
     for (const operation of [
       { op: 'replace', path: `${pod}/containers/0/image`, value: 'other' },
@@ -205,15 +200,15 @@ describe('Grafana', () => {
 
   test('orphaned children are taken back by a new Grafana, with their password', async () => {
     const { table, nodeport } = await runningGrafana();
-    const [password, service] = [await passwordOf(table), await table.get(SERVICES, 'g')];
-    await table.delete(GRAFANAS, 'g', 'Orphan');
+    const [password, service] = [await passwordOf(table), await table.get(kinds.Service, 'g')];
+    await cluster.kubectl(`delete grafana g -n ${table.namespace} --cascade=orphan --wait=false`);
     await expect.poll(() => table.names(GRAFANAS)).toEqual([]);
-    const { uid } = (await table.create(GRAFANAS, 'g', { spec: { nodeport } })).metadata;
+    const { uid } = (await table.create(GRAFANAS, { metadata: { name: 'g' }, spec: { nodeport } })).metadata;
     await expectOwner(table, uid);
     expect(await passwordOf(table)).toBe(password);
-    expect((await table.get(SERVICES, 'g')).metadata.uid).toBe(service.metadata.uid);
+    expect((await table.get(kinds.Service, 'g')).metadata.uid).toBe(service.metadata.uid);
     const owners = async () =>
-      (await table.list(PODS)).map(({ metadata }) => metadata.labels['tictactoe-operator/owner-uid']);
+      (await table.list(kinds.Pod)).map(({ metadata }) => metadata.labels['tictactoe-operator/owner-uid']);
     await expect.poll(owners).toEqual([uid]);
   });
 
@@ -223,18 +218,21 @@ describe('Grafana', () => {
     const backup = await Promise.all(CHILDREN.map(([kind, name]) => source.get(kind, name)));
 
     const { labels } = backup[0].metadata;
-    await source.create(SECRETS, 'copy-admin', { metadata: { labels } });
-    await source.create(GRAFANAS, 'copy', { spec: { nodeport: ++lastPort } });
-    await source.expectReason(GRAFANAS, 'copy', 'NameConflict');
+    await source.create(kinds.Secret, { metadata: { name: 'copy-admin', labels } });
+    await source.create(GRAFANAS, { metadata: { name: 'copy' }, spec: { nodeport: ++lastPort } });
+    await source.waitForReason(GRAFANAS, 'copy', 'NameConflict');
 
     await source.delete(GRAFANAS, 'g');
-    await expect.poll(() => source.names(SERVICES)).toEqual([]);
+    await expect.poll(() => source.names(kinds.Service)).toEqual([]);
     const table = await cluster.table();
     for (const [index, { metadata, spec, data }] of backup.entries()) {
       const { name, labels, annotations } = metadata;
-      await table.create(CHILDREN[index][0], name, { metadata: { labels, annotations }, spec, data });
+      await table.create(CHILDREN[index][0], { metadata: { name, labels, annotations }, spec, data });
     }
-    await expectOwner(table, (await table.create(GRAFANAS, 'g', { spec: { nodeport } })).metadata.uid);
+    await expectOwner(
+      table,
+      (await table.create(GRAFANAS, { metadata: { name: 'g' }, spec: { nodeport } })).metadata.uid,
+    );
     expect(await passwordOf(table)).toBe(password);
   });
 
@@ -242,7 +240,7 @@ describe('Grafana', () => {
     const { table } = await runningGrafana();
     const before = operator.proxy.writesIn(table.namespace).filter((write) => !write.endsWith('/status'));
     operator.proxy.freezeWatches('grafana');
-    await table.delete(GRAFANAS, 'g', 'Orphan');
+    await cluster.kubectl(`delete grafana g -n ${table.namespace} --cascade=orphan --wait=false`);
     await expect.poll(() => table.names(GRAFANAS)).toEqual([]);
     await cluster.rest(operator);
     operator.proxy.closeWatches();
@@ -255,12 +253,12 @@ describe('Grafana', () => {
   test('a taken port gives the cause, and heals once it is free', async () => {
     const [table, port] = [await cluster.table(), ++lastPort];
     await foreignService(table, 'theirs', port);
-    await table.create(GRAFANAS, 'g', { spec: { nodeport: port } });
-    await table.expectReason(GRAFANAS, 'g', 'PortUnavailable');
+    await table.create(GRAFANAS, { metadata: { name: 'g' }, spec: { nodeport: port } });
+    await table.waitForReason(GRAFANAS, 'g', 'PortUnavailable');
     expect((await table.get(GRAFANAS, 'g')).status.message).toContain('already allocated');
-    await table.delete(SERVICES, 'theirs');
+    await table.delete(kinds.Service, 'theirs');
     await startPods(table, 1);
-    await table.expectReason(GRAFANAS, 'g', 'Available');
+    await table.waitForReason(GRAFANAS, 'g', 'Available');
   });
 
   test.each([80, 70000])(
@@ -268,11 +266,11 @@ describe('Grafana', () => {
     async (port) => {
       const { table, nodeport } = await runningGrafana();
       await table.patch(GRAFANAS, 'g', { spec: { nodeport: port } });
-      await table.expectReason(GRAFANAS, 'g', 'PortUnavailable');
+      await table.waitForReason(GRAFANAS, 'g', 'PortUnavailable');
       expect((await table.get(GRAFANAS, 'g')).status.message).toMatch(/30000-32767|between 1 and 65535/);
       expect(await nodePortOf(table)).toBe(nodeport);
       await table.patch(GRAFANAS, 'g', { spec: { nodeport } });
-      await table.expectReason(GRAFANAS, 'g', 'Available');
+      await table.waitForReason(GRAFANAS, 'g', 'Available');
     },
   );
 
@@ -286,13 +284,13 @@ describe('Grafana', () => {
         path.includes(`${table.namespace}/deployments/g?`) && {
           afterwards: async () => (theirs ??= await foreignService(table, 'g')),
         };
-      await table.create(GRAFANAS, 'g', { spec: { nodeport: ++lastPort } });
-      await table.expectReason(GRAFANAS, 'g', 'NameConflict');
-      expect(await table.get(SERVICES, 'g')).toEqual(theirs);
+      await table.create(GRAFANAS, { metadata: { name: 'g' }, spec: { nodeport: ++lastPort } });
+      await table.waitForReason(GRAFANAS, 'g', 'NameConflict');
+      expect(await table.get(kinds.Service, 'g')).toEqual(theirs);
 
-      await table.delete(SERVICES, 'g');
+      await table.delete(kinds.Service, 'g');
       await startPods(table, 1);
-      await table.expectReason(GRAFANAS, 'g', 'Available');
+      await table.waitForReason(GRAFANAS, 'g', 'Available');
     },
   );
 });
@@ -303,28 +301,28 @@ describe('MyProxy', () => {
     return [proxy.status.pod_names, condition(proxy, 'PodsFound')?.status, condition(proxy)?.status];
   };
   async function expectPods(table: Table, count: number, found: string, ready: string) {
-    await expect.poll(() => table.names(PODS)).toHaveLength(count);
-    await expect.poll(() => summary(table)).toEqual([await table.names(PODS), found, ready]);
+    await expect.poll(() => table.names(kinds.Pod)).toHaveLength(count);
+    await expect.poll(() => summary(table)).toEqual([await table.names(kinds.Pod), found, ready]);
   }
 
   test('its status follows pods as they appear, turn ready, fail, scale and go', async () => {
     const table = await cluster.table();
-    await table.create(PROXIES, 'p');
+    await table.create(PROXIES, { metadata: { name: 'p' } });
     await expectPods(table, 2, 'True', 'False');
     await startPods(table, 2);
     await expectPods(table, 2, 'True', 'True');
-    await table.setPodReady((await table.names(PODS))[0], false);
+    await table.setPodReady((await table.names(kinds.Pod))[0], false);
     await expectPods(table, 2, 'True', 'False');
 
     await table.patch(PROXIES, 'p', { spec: { replicas: 3 } });
     await startPods(table, 3);
     await expectPods(table, 3, 'True', 'True');
 
-    const [leaving] = await table.names(PODS);
-    await table.patch(PODS, leaving, { metadata: { finalizers: ['example.com/hold'] } });
+    const [leaving] = await table.names(kinds.Pod);
+    await table.patch(kinds.Pod, leaving, { metadata: { finalizers: ['example.com/hold'] } });
     await table.patch(PROXIES, 'p', { spec: { replicas: 0 } });
     await expect.poll(() => summary(table)).toEqual([[], 'True', 'True']);
-    expect(await table.names(PODS)).toContain(leaving);
+    expect(await table.names(kinds.Pod)).toContain(leaving);
   });
 
   test('pods that a quota refuses are not found, and Ready says why', async () => {
@@ -333,15 +331,15 @@ describe('MyProxy', () => {
     await expect
       .poll(() => cluster.kubectl(`get quota one -n ${table.namespace} -o jsonpath={.status.hard}`))
       .toContain('pods');
-    await table.create(PROXIES, 'p');
-    await table.expectReason(PROXIES, 'p', 'PodsRejected');
+    await table.create(PROXIES, { metadata: { name: 'p' } });
+    await table.waitForReason(PROXIES, 'p', 'PodsRejected');
     await expectPods(table, 1, 'False', 'False');
     expect(condition(await table.get(PROXIES, 'p')).message).toContain('exceeded quota');
   });
 
   test('kubectl scale works, and the scale subresource gives an autoscaler the pods', async () => {
     const table = await cluster.table();
-    await table.create(PROXIES, 'p');
+    await table.create(PROXIES, { metadata: { name: 'p' } });
     await cluster.kubectl(`scale myproxy p --replicas=3 -n ${table.namespace}`);
     await expectPods(table, 3, 'True', 'False');
     const { status } = JSON.parse(
@@ -353,8 +351,8 @@ describe('MyProxy', () => {
 
   test('a new one costs two writes and no read', async () => {
     const table = await cluster.table();
-    await table.create(PROXIES, 'p', { spec: { replicas: 0 } });
-    await table.expectReason(PROXIES, 'p', 'Available');
+    await table.create(PROXIES, { metadata: { name: 'p' }, spec: { replicas: 0 } });
+    await table.waitForReason(PROXIES, 'p', 'Available');
     const requests = operator.proxy.exchanges.filter(({ path }) => path.includes(`/${table.namespace}/`));
     expect(requests.map(({ method }) => method)).not.toContain('GET');
     expect(operator.proxy.writesIn(table.namespace).slice(0, 2)).toEqual([
@@ -365,10 +363,10 @@ describe('MyProxy', () => {
 
   test('a changed name leaves no old Deployment', async () => {
     const table = await cluster.table();
-    await table.create(PROXIES, 'p');
+    await table.create(PROXIES, { metadata: { name: 'p' } });
     await expectPods(table, 2, 'True', 'False');
     await table.patch(PROXIES, 'p', { spec: { name: 'new.name' } });
-    await expect.poll(() => table.names(DEPLOYMENTS)).toEqual(['new.name']);
+    await expect.poll(() => table.names(kinds.Deployment)).toEqual(['new.name']);
     await expect
       .poll(async () => (await summary(table))[0].map((name) => name.slice(0, 8)))
       .toEqual(['new.name', 'new.name']);
@@ -376,24 +374,24 @@ describe('MyProxy', () => {
 
   test('two can swap names', async () => {
     const table = await cluster.table();
-    for (const name of ['a', 'b']) await table.create(PROXIES, name);
-    await expect.poll(() => table.names(DEPLOYMENTS)).toEqual(['a', 'b']);
+    for (const name of ['a', 'b']) await table.create(PROXIES, { metadata: { name } });
+    await expect.poll(() => table.names(kinds.Deployment)).toEqual(['a', 'b']);
     await table.patch(PROXIES, 'a', { spec: { name: 'b' } });
     await table.patch(PROXIES, 'b', { spec: { name: 'a' } });
     const owners = async () =>
-      (await table.list(DEPLOYMENTS)).map(({ metadata }) => metadata.ownerReferences[0].name);
+      (await table.list(kinds.Deployment)).map(({ metadata }) => metadata.ownerReferences[0].name);
     await expect.poll(owners).toEqual(['b', 'a']);
   });
 
   test("it does not take another's Deployment, and gets the name once that is gone", async () => {
     const table = await cluster.table();
-    await table.create(PROXIES, 'first', { spec: { name: 'p' } });
-    await table.expectReason(PROXIES, 'first', 'Progressing');
-    await table.create(PROXIES, 'p');
-    await table.expectReason(PROXIES, 'p', 'NameConflict');
+    await table.create(PROXIES, { metadata: { name: 'first' }, spec: { name: 'p' } });
+    await table.waitForReason(PROXIES, 'first', 'Progressing');
+    await table.create(PROXIES, { metadata: { name: 'p' } });
+    await table.waitForReason(PROXIES, 'p', 'NameConflict');
     expect(await summary(table)).toEqual([[], 'False', 'False']);
     await table.delete(PROXIES, 'first');
-    await table.expectReason(PROXIES, 'p', 'Progressing');
+    await table.waitForReason(PROXIES, 'p', 'Progressing');
   });
 });
 
@@ -402,42 +400,40 @@ describe.each([
   { kind: PROXIES, spec: () => ({ replicas: 1 }) },
 ])('a workload that fails, of a $kind.kind', ({ kind, spec }) => {
   const waiting = (reason: string) => ({
-    status: {
-      containerStatuses: [
-        {
-          name: 'main',
-          image: 'the/image',
-          imageID: '',
-          ready: false,
-          restartCount: 0,
-          state: { waiting: { reason } },
-        },
-      ],
-    },
+    containerStatuses: [
+      {
+        name: 'main',
+        image: 'the/image',
+        imageID: '',
+        ready: false,
+        restartCount: 0,
+        state: { waiting: { reason } },
+      },
+    ],
   });
 
   test('has its cause in Ready and in an Event, with a command that works', async () => {
     const table = await cluster.table();
-    await table.create(kind, 'w', { spec: spec() });
-    await expect.poll(() => table.names(PODS)).toHaveLength(1);
-    const [pod] = await table.names(PODS);
+    await table.create(kind, { metadata: { name: 'w' }, spec: spec() });
+    await expect.poll(() => table.names(kinds.Pod)).toHaveLength(1);
+    const [pod] = await table.names(kinds.Pod);
     const expectCause = async (reason: string) => {
-      await table.expectReason(kind, 'w', reason);
-      const eventsOf = async () => (await table.list(EVENTS)).filter((event) => event.reason === reason);
+      await table.waitForReason(kind, 'w', reason);
+      const eventsOf = async () => (await table.list(kinds.Event)).filter((event) => event.reason === reason);
       await expect
         .poll(eventsOf)
         .toMatchObject([{ type: 'Warning', involvedObject: { kind: kind.kind, name: 'w' } }]);
       return /kubectl (.*)$/.exec(condition(await table.get(kind, 'w')).message)[1];
     };
 
-    await table.patch(PODS, `${pod}/status`, waiting('ErrImagePull'));
+    await table.patchStatus(kinds.Pod, pod, waiting('ErrImagePull'));
     expect(await cluster.kubectl(await expectCause('ImagePullBackOff'))).toContain(pod);
-    await table.patch(PODS, `${pod}/status`, waiting('CrashLoopBackOff'));
+    await table.patchStatus(kinds.Pod, pod, waiting('CrashLoopBackOff'));
     expect(await expectCause('CrashLoopBackOff')).toBe(
       `logs ${pod} -n ${table.namespace} -c main --previous`,
     );
-    await table.patch(PODS, `${pod}/status`, waiting('ContainerCreating'));
-    await table.patch(DEPLOYMENTS, 'w', { spec: { progressDeadlineSeconds: 1 } });
+    await table.patchStatus(kinds.Pod, pod, waiting('ContainerCreating'));
+    await table.patch(kinds.Deployment, 'w', { spec: { progressDeadlineSeconds: 1 } });
     expect(await cluster.kubectl(await expectCause('ProgressDeadlineExceeded'))).toContain(
       'ProgressDeadlineExceeded',
     );

@@ -2,7 +2,7 @@
 import { beforeAll, expect, test } from 'vitest';
 import { BOT_ANNOTATION, RECORD_ANNOTATION, SEED_ANNOTATION, readRecord } from '../../apis/annotations.js';
 import { MAX_SINCE } from '../../game/referee.js';
-import { useCluster } from '../support/cluster.js';
+import { useCluster } from '../support/game-cluster.js';
 import { condition } from '../support/conditions.js';
 import { LINE, SEEDED, after } from '../support/games.js';
 import { GAMES, MOVES } from '../support/table.js';
@@ -33,7 +33,7 @@ test.each([
   const table = await cluster.table();
   await table.game('g', {}, { annotations: { [SEED_ANNOTATION]: value } });
   await table.move('g', 'm', [1, 1], {}, { annotations: { [RECORD_ANNOTATION]: value } });
-  await table.expectReason(MOVES, 'm', 'Played');
+  await table.waitForReason(MOVES, 'm', 'Played');
   const { metadata, status } = await table.get(GAMES, 'g');
   expect(metadata.annotations[SEED_ANNOTATION]).toBe(`${status.seed}`);
 });
@@ -67,7 +67,9 @@ test('a Move with no spec, stored under a laxer CRD, is ignored', async () => {
   const lax = '[{"op":"remove","path":"/spec/versions/0/schema/openAPIV3Schema/required"}]';
   await cluster.kubectl(`patch crd moves.earayu.github.io.earayu.github.io --type=json -p ${lax}`);
   await expect
-    .poll(() => table.create(MOVES, 'bare', { metadata: { annotations: { [BOT_ANNOTATION]: 'bare' } } }))
+    .poll(() =>
+      table.create(MOVES, { metadata: { name: 'bare', annotations: { [BOT_ANNOTATION]: 'bare' } } }),
+    )
     .toBeDefined();
   await cluster.kubectl('apply -k dist/crds');
   await cluster.stopOperators();
@@ -82,7 +84,7 @@ test('a coordinate too large for a double is out of bounds', async () => {
   await table.game('g');
   const yaml = `{apiVersion: ${MOVES.apiVersion}, kind: Move, metadata: {name: m}, spec: {ticTacToeName: g, row: 9223372036854775807}}`;
   await cluster.kubectl(`apply -n ${table.namespace} -f -`, `# flow style\n${yaml}`);
-  await table.expectReason(MOVES, 'm', 'OutOfBounds');
+  await table.waitForReason(MOVES, 'm', 'OutOfBounds');
 });
 
 test('a Move with no room for our annotation holds up only its own game, which says so', async () => {
@@ -90,12 +92,12 @@ test('a Move with no room for our annotation holds up only its own game, which s
   await table.game('g', SEEDED);
   await table.game('other', SEEDED);
   await table.move('g', 'full', LINE[0], {}, { annotations: { a: 'x'.repeat(256 * 1024 - 10) } });
-  await table.expectReason(GAMES, 'g', 'WriteRejected');
+  await table.waitForReason(GAMES, 'g', 'WriteRejected');
   expect(condition(await table.get(GAMES, 'g')).message).toMatch(/update the Move full.*annotations/);
   await table.play('other', 'fine', LINE[0]);
   await table.patch(MOVES, 'full', { metadata: { annotations: { a: null } } });
   await table.expectSettled('g', after(1));
-  await table.expectReason(GAMES, 'g', 'Reconciled');
+  await table.waitForReason(GAMES, 'g', 'Reconciled');
 });
 
 test('1,000 Moves on one game all get a verdict, its status stays small, and another game plays on', async () => {

@@ -1,11 +1,12 @@
 // The three environments as `kubectl apply -k` installs them.
 import { afterEach, expect, test } from 'vitest';
-import { useCluster } from '../support/cluster.js';
+import { kinds } from '../../toolkit/index.js';
+import { useClusterFromDist } from '../support/game-cluster.js';
 import { LINE, after } from '../support/games.js';
 import { manifestsIn } from '../support/manifests.js';
-import { DEPLOYMENTS, GRAFANAS, MOVES, PODS, PROXIES, SERVICES, Table } from '../support/table.js';
+import { GRAFANAS, MOVES, PROXIES } from '../support/table.js';
 
-const cluster = useCluster();
+const cluster = useClusterFromDist('dev');
 
 afterEach(() => cluster.stopOperators());
 
@@ -20,9 +21,9 @@ test.each([
   ['prod', 2],
   ['dev', 1],
 ])('%s applies, its pods pass Pod Security, and its games play', async (environment, replicas) => {
-  const table = new Table(cluster.admin, `tictactoe-${environment}`);
+  const table = cluster.tableIn(`tictactoe-${environment}`);
   await cluster.kubectl(`apply -k dist/${environment}/operator`);
-  await expect.poll(() => table.names(PODS)).toHaveLength(replicas);
+  await expect.poll(() => table.names(kinds.Pod)).toHaveLength(replicas);
   await expect(cluster.kubectl(`run root --image=x -n ${table.namespace}`)).rejects.toThrow(
     /violates PodSecurity "restricted/,
   );
@@ -32,7 +33,9 @@ test.each([
   await table.expectSettled('sample', after(4));
   await cluster.kubectl(`wait --for=condition=Ready ttt,moves --all -n ${table.namespace}`);
   if (environment === 'dev')
-    await expect.poll(() => table.names(DEPLOYMENTS)).toEqual(['dashboards', 'proxy', 'tictactoe-operator']);
+    await expect
+      .poll(() => table.names(kinds.Deployment))
+      .toEqual(['dashboards', 'proxy', 'tictactoe-operator']);
 
   // `kubectl diff` fails if applying again would change anything.
   for (const part of ['operator', 'games'])
@@ -66,12 +69,12 @@ test('the operator uses every right that it is granted', async () => {
   await table.play('g', 'm', LINE[0]);
   await table.play('g', 'refused', LINE[0], {}, 'CellTaken');
   await table.delete(MOVES, 'm');
-  await table.create(GRAFANAS, 'g', { spec: { nodeport: 31000 } });
-  await table.create(PROXIES, 'p');
-  await expect.poll(() => table.names(SERVICES)).toEqual(['g']);
+  await table.create(GRAFANAS, { metadata: { name: 'g' }, spec: { nodeport: 31000 } });
+  await table.create(PROXIES, { metadata: { name: 'p' } });
+  await expect.poll(() => table.names(kinds.Service)).toEqual(['g']);
   // A new owner's children are made without a read, but a lost child is looked for first.
   await cluster.kubectl(`delete service/g configmap/g-provisioning --wait=false -n ${table.namespace}`);
-  await table.expectReason(PROXIES, 'p', 'Progressing');
+  await table.waitForReason(PROXIES, 'p', 'Progressing');
   await table.patch(PROXIES, 'p', { spec: { name: 'q' } });
 
   const granted = manifestsIn('dist/dev/operator')

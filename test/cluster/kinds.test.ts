@@ -7,16 +7,16 @@ import { CustomObject } from '../../constructs/index.js';
 import { celRule, defineKind, kindOf, kinds } from '../../toolkit/index.js';
 import { crdSpecOf } from '../../toolkit/install/crd/definition.js';
 import { rootSchemaOf } from '../../toolkit/install/crd/root-schema.js';
-import { useCluster } from '../support/cluster.js';
+import { useEmptyCluster } from '../support/game-cluster.js';
 import { BackupPolicy, crdsOf, integer, keyedBy } from '../support/every-feature.js';
 
-const cluster = useCluster('empty');
+const cluster = useEmptyCluster();
 
 const CRDS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
 const POLICIES = '/apis/example.com/v1/backuppolicies';
 
 const create = (spec: object, name = 'refused') =>
-  cluster.admin('POST', POLICIES, {
+  cluster.admin.send('POST', POLICIES, {
     apiVersion: 'example.com/v1',
     kind: 'BackupPolicy',
     metadata: { name },
@@ -24,12 +24,12 @@ const create = (spec: object, name = 'refused') =>
   });
 
 beforeAll(async () => {
-  await cluster.admin('POST', CRDS, crdsOf(BackupPolicy).manifests[0]);
+  await cluster.admin.send('POST', CRDS, crdsOf(BackupPolicy).manifests[0]);
   await cluster.kubectl('wait --for=condition=Established crd --all');
 });
 
 test('the CRD reads back as it was written', async () => {
-  const { spec } = await cluster.admin('GET', `${CRDS}/backuppolicies.example.com`);
+  const { spec } = await cluster.admin.send('GET', `${CRDS}/backuppolicies.example.com`);
   expect(spec).toMatchObject(crdsOf(BackupPolicy).manifests[0].spec);
 });
 
@@ -42,7 +42,7 @@ test.each([
   new CustomObject(chart, spec.bucket, BackupPolicy, { spec });
   const [manifest] = chart.toJson();
   expect(manifest.metadata).toEqual({ name: spec.bucket });
-  const stored = await cluster.admin('POST', POLICIES, manifest);
+  const stored = await cluster.admin.send('POST', POLICIES, manifest);
   expect(stored.spec).toEqual(v.parse(BackupPolicy.options.spec, spec));
   expect(stored.status).toEqual({ observedGeneration: -1 });
 });
@@ -76,12 +76,12 @@ test('rules, columns, short names and scale work', async () => {
     'a paused policy has level 1',
   );
   await create({ bucket: 'a' }, 'nightly');
-  await expect(cluster.admin('PATCH', `${POLICIES}/nightly`, { spec: { bucket: 'b' } })).rejects.toThrow(
+  await expect(cluster.admin.send('PATCH', `${POLICIES}/nightly`, { spec: { bucket: 'b' } })).rejects.toThrow(
     'cannot be changed',
   );
   expect(await cluster.kubectl('get bp nightly')).toMatch(/^NAME +PAUSED +READY +AGE\nnightly +false/);
   await cluster.kubectl('scale bp nightly --replicas=4');
-  expect((await cluster.admin('GET', `${POLICIES}/nightly`)).spec.workers).toBe(4);
+  expect((await cluster.admin.send('GET', `${POLICIES}/nightly`)).spec.workers).toBe(4);
 });
 
 const range = v.pipe(
@@ -118,11 +118,11 @@ test.each([
   '%s has a rule on an object whose fields are all optional',
   async (kind, spec, good, stored, bad, message) => {
     const declared = defineKind({ group: 'example.com', version: 'v1', kind, scope: 'Cluster', spec });
-    await cluster.admin('POST', CRDS, crdsOf(declared).manifests[0]);
+    await cluster.admin.send('POST', CRDS, crdsOf(declared).manifests[0]);
     await cluster.kubectl('wait --for=condition=Established crd --all');
     const manifest = { apiVersion: 'example.com/v1', kind, metadata: { name: 'a' } };
     const attempt = (spec) =>
-      cluster.admin('POST', `/apis/example.com/v1/${declared.plural}?dryRun=All`, { ...manifest, spec });
+      cluster.admin.send('POST', `/apis/example.com/v1/${declared.plural}?dryRun=All`, { ...manifest, spec });
     expect((await attempt(good)).spec).toEqual(stored);
     await expect(attempt(bad)).rejects.toThrow(message);
   },
@@ -184,7 +184,9 @@ test.each([
 
   const spec = crdSpecOf({ ...options, ...kind, schema: rootSchemaOf(options) });
   const unchecked = { metadata: { name: `${kind.plural}.${options.group}` }, spec };
-  await expect(cluster.admin('POST', `${CRDS}?dryRun=All`, unchecked)).rejects.toThrow(': 422 ');
+  await expect(cluster.admin.send('POST', `${CRDS}?dryRun=All`, unchecked)).rejects.toMatchObject({
+    status: { code: 422 },
+  });
 });
 
 test("`kinds` and `kindOf` agree with the server's discovery", async () => {

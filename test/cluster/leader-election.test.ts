@@ -1,10 +1,10 @@
 // Two replicas of the staging install, which has Roles only. The benchmark times the takeovers.
 import { afterEach, expect, test } from 'vitest';
-import { useCluster } from '../support/cluster.js';
+import { useClusterFromDist } from '../support/game-cluster.js';
 import { LINE, SEEDED, after } from '../support/games.js';
-import { MOVES, Table } from '../support/table.js';
+import { MOVES } from '../support/table.js';
 
-const cluster = useCluster('staging');
+const cluster = useClusterFromDist('staging');
 const NAMESPACE = 'tictactoe-staging';
 
 afterEach(() => cluster.stopOperators());
@@ -12,11 +12,14 @@ afterEach(() => cluster.stopOperators());
 const holder = () =>
   cluster.kubectl(`get lease tictactoe-operator -n ${NAMESPACE} -o jsonpath={.spec.holderIdentity}`);
 
-async function pair(game: string) {
-  const leader = await cluster.operator({ environment: 'staging' });
+/** A Lease of 8 s, whose holder can still stall for 4 s on a busy machine and keep it. */
+const SHORT_LEASE = 0.5;
+
+async function pair(game: string, timeScale = 1) {
+  const leader = await cluster.operator({ environment: 'staging', timeScale });
   await expect.poll(() => leader.isLeading()).toBe(true);
-  const standby = await cluster.operator({ environment: 'staging' });
-  const table = new Table(cluster.admin, NAMESPACE);
+  const standby = await cluster.operator({ environment: 'staging', timeScale });
+  const table = cluster.tableIn(NAMESPACE);
   await table.game(game, SEEDED);
   await table.play(game, `${game}-1`, LINE[0]);
   expect([await leader.isLeading(), await standby.isLeading()]).toEqual([true, false]);
@@ -40,7 +43,7 @@ test('SIGTERM finishes the move in hand, frees the Lease and exits 0', async () 
 });
 
 test('after kill -9 the standby takes over, though its watch had stalled', async () => {
-  const { leader, standby, table } = await pair('kill');
+  const { leader, standby, table } = await pair('kill', SHORT_LEASE);
   standby.proxy.freezeWatches('moves');
   await table.play('kill', 'kill-2', LINE[1]);
   await leader.daemon.stop('SIGKILL');
@@ -51,7 +54,7 @@ test('after kill -9 the standby takes over, though its watch had stalled', async
 });
 
 test('a leader frozen in mid-move past its Lease writes nothing when it resumes', async () => {
-  const { leader, table } = await pair('frozen');
+  const { leader, table } = await pair('frozen', SHORT_LEASE);
   const freeze = () => {
     leader.proxy.fault = () => undefined;
     leader.daemon.process.kill('SIGSTOP');
@@ -68,6 +71,7 @@ test('a leader frozen in mid-move past its Lease writes nothing when it resumes'
   await table.expectSettled('frozen', after(3));
 });
 
+// This one has the real Lease, since it measures the safety margin.
 test('a leader that cannot renew stops writing before its Lease runs out, and can lead again', async () => {
   const { leader, standby, table } = await pair('cut');
   // Its writes fail too, so that it keeps trying for as long as it thinks that it may.

@@ -7,7 +7,7 @@ import { join, resolve } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { freePort } from '../../toolkit/testing/control-plane.js';
-import { useCluster } from '../support/cluster.js';
+import { useCluster } from '../support/game-cluster.js';
 import { example } from '../support/docs.js';
 import { FaultProxy } from '../../toolkit/testing/proxy.js';
 import { LINE, after } from '../support/games.js';
@@ -36,7 +36,7 @@ test('without an operator, each command says so and a move is withdrawn', async 
     JSON.parse((await tictactoe('show g -o=json -n= --context=')).stdout).status.observedGeneration,
   ).toBe(-1);
   await cluster.operator();
-  await table.expectReason(GAMES, 'g', 'Reconciled');
+  await table.waitForReason(GAMES, 'g', 'Reconciled');
   await cluster.stopOperators();
   expectFailure(await tictactoe('move g 1 1 --timeout 4'), /operator did not answer.*withdrawn/);
   expect(await table.names(MOVES)).toEqual([]);

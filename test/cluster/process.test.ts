@@ -1,12 +1,11 @@
 // The operator as a process: how it starts, what it serves and what it says.
 import { afterEach, expect, test } from 'vitest';
 import { OPERATOR_BUNDLE, installCrds } from '../../cli/local-cluster/install.js';
-import { useCluster } from '../support/cluster.js';
+import { useEmptyCluster } from '../support/game-cluster.js';
 import { LINE, SEEDED } from '../support/games.js';
 import { run } from '../support/run.js';
-import { Table } from '../support/table.js';
 
-const cluster = useCluster('empty');
+const cluster = useEmptyCluster();
 
 afterEach(() => cluster.stopOperators());
 
@@ -36,7 +35,7 @@ test('it waits for CRDs that are not there yet, and says so once', async () => {
 
 test('it reuses connections, logs JSON, and counts games and Moves without naming any', async () => {
   const running = await cluster.operator({ environment: 'staging' });
-  const table = new Table(cluster.admin, 'tictactoe-staging');
+  const table = cluster.tableIn('tictactoe-staging');
   await table.game('unmistakable', SEEDED);
   for (const [index, cell] of LINE.entries()) await table.play('unmistakable', `unmistakable-${index}`, cell);
   await table.play('unmistakable', 'unmistakable-late', [0, 1], {}, 'GameOver');
@@ -69,7 +68,7 @@ test('a namespace that it may not watch does not stop the others', async () => {
     environment: 'staging',
     args: ['--namespace=tictactoe-staging', '--namespace=default'],
   });
-  const table = new Table(cluster.admin, 'tictactoe-staging');
+  const table = cluster.tableIn('tictactoe-staging');
   await table.game('allowed');
   await table.play('allowed', 'allowed-1', [1, 1]);
   expect(await running.probe('/readyz')).toEqual({

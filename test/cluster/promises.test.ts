@@ -1,9 +1,10 @@
 // The promises of docs/rules.md, by number.
 import { beforeAll, describe, expect, test } from 'vitest';
 import { BOT_ANNOTATION, RECORD_ANNOTATION, SEED_ANNOTATION } from '../../apis/annotations.js';
-import { useCluster } from '../support/cluster.js';
+import { kinds } from '../../toolkit/index.js';
+import { useCluster } from '../support/game-cluster.js';
 import { HUMANS, LINE, SEEDED, after, predict } from '../support/games.js';
-import { GAMES, MOVES, SECRETS, type Table, rows } from '../support/table.js';
+import { GAMES, MOVES, type Table, rows } from '../support/table.js';
 
 const cluster = useCluster();
 let operator;
@@ -71,7 +72,7 @@ describe('2. unnumbered Moves play in the order of their creation', () => {
   test('ahead of their game, though the oldest is modified and the operator restarts', async () => {
     const table = await cluster.table();
     await burst(table);
-    await table.expectReason(MOVES, 'w', 'GameNotFound');
+    await table.waitForReason(MOVES, 'w', 'GameNotFound');
     await table.patch(MOVES, 'z', { metadata: { labels: { touched: 'yes' } } });
     await whileDown(() => table.game('g', SEEDED));
     await table.expectSettled('g', after(4));
@@ -105,7 +106,7 @@ test('3. a board only grows', async () => {
   await table.play('g', 'again', LINE[0], {}, 'CellTaken');
   await table.patch(GAMES, 'g', { metadata: { labels: { touched: 'yes' } } });
   await whileDown(() => table.move('g', 'a-usurper', [1, 0], { turn: 2 }));
-  await table.expectReason(MOVES, 'a-usurper', 'TurnTaken');
+  await table.waitForReason(MOVES, 'a-usurper', 'TurnTaken');
   await table.expectSettled('g', after(2));
 });
 
@@ -114,7 +115,7 @@ describe('4. an edit or a deletion rewinds', () => {
     const table = await played(3);
     await table.delete(MOVES, 'm2');
     await table.expectSettled('g', after(1));
-    await table.expectReason(MOVES, 'm3', 'WaitingForTurn');
+    await table.waitForReason(MOVES, 'm3', 'WaitingForTurn');
     await table.play('g', 'm2-again', LINE[1]);
     await table.expectSettled('g', after(3));
   });
@@ -138,7 +139,7 @@ describe('4. an edit or a deletion rewinds', () => {
     await table.play('g', 'mistake', LINE[0], {}, 'CellTaken');
     await table.delete(MOVES, 'm1');
     await table.expectSettled('g', after(0));
-    await table.expectReason(MOVES, 'mistake', 'CellTaken');
+    await table.waitForReason(MOVES, 'mistake', 'CellTaken');
     await table.patch(MOVES, 'mistake', { spec: { column: 1 } });
     await table.expectSettled('g', predict([[0, 1]]));
   });
@@ -146,7 +147,7 @@ describe('4. an edit or a deletion rewinds', () => {
   test('a Move that is being deleted counts as gone', async () => {
     const table = await played(2);
     await table.patch(MOVES, 'm2', { metadata: { finalizers: ['example.com/hold'] } });
-    await table.delete(MOVES, 'm2');
+    await table.delete(MOVES, 'm2', { wait: false });
     await table.expectBoard('g', after(1));
   });
 });
@@ -156,7 +157,11 @@ describe('5. there is one bot Move per bot turn', () => {
 
   test.each([
     ['deleted', (table: Table) => table.delete(MOVES, BOT_MOVE)],
-    ['deleted in the foreground', (table: Table) => table.delete(MOVES, BOT_MOVE, 'Foreground')],
+    [
+      'deleted in the foreground',
+      (table: Table) =>
+        cluster.kubectl(`delete move ${BOT_MOVE} -n ${table.namespace} --cascade=foreground --wait=false`),
+    ],
     ['moved', (table: Table) => table.patch(MOVES, BOT_MOVE, { spec: { row: 2 } })],
     ['numbered', (table: Table) => table.patch(MOVES, BOT_MOVE, { spec: { turn: 1 } })],
   ])('one that is %s comes back the same', async (_, tamper) => {
@@ -209,7 +214,7 @@ describe('5. there is one bot Move per bot turn', () => {
   test('a copy of one is an ordinary Move', async () => {
     const table = await played(1);
     await table.move('g', 'copy', [2, 2], { player: 2 }, { annotations: { [BOT_ANNOTATION]: BOT_MOVE } });
-    await table.expectReason(MOVES, 'copy', 'BotControlled');
+    await table.waitForReason(MOVES, 'copy', 'BotControlled');
   });
 });
 
@@ -231,7 +236,7 @@ test('6. a verdict follows the board, in five writes', async () => {
 
 describe('7. a backup restores the game', () => {
   const restore = async (table: Table, { kind, metadata: { name, annotations }, spec }) => {
-    await table.create(kind === 'Move' ? MOVES : GAMES, name, { metadata: { annotations }, spec });
+    await table.create(kind === 'Move' ? MOVES : GAMES, { metadata: { name, annotations }, spec });
     await rest();
   };
 
@@ -289,7 +294,7 @@ describe('7. a backup restores the game', () => {
   test('a game that is being deleted is left alone', async () => {
     const table = await played(1);
     await table.patch(GAMES, 'g', { metadata: { finalizers: ['example.com/hold'] } });
-    await table.delete(GAMES, 'g');
+    await table.delete(GAMES, 'g', { wait: false });
     await rest();
     const before = operator.proxy.writesIn(table.namespace);
     await table.move('g', 'm2', LINE[1]);
@@ -313,11 +318,11 @@ test('8. at rest, and after a restart, nothing is written but the Lease', async 
 
 test('9. specs, labels, annotations and owners stay as they are, and are not copied', async () => {
   const table = await cluster.table();
-  const { metadata: secret } = await table.create(SECRETS, 'other');
+  const { metadata: secret } = await table.create(kinds.Secret, { metadata: { name: 'other' } });
   const other = { apiVersion: 'v1', kind: 'Secret', name: secret.name, uid: secret.uid };
   const theirs = { labels: { team: 'a' }, annotations: { note: 'mine' }, ownerReferences: [other] };
   const created = [await table.game('g', {}, theirs), await table.move('g', 'm', [1, 1], {}, theirs)];
-  await table.expectReason(MOVES, 'm', 'Played');
+  await table.waitForReason(MOVES, 'm', 'Played');
 
   for (const [index, now] of [await table.get(GAMES, 'g'), await table.get(MOVES, 'm')].entries()) {
     expect(now.spec).toEqual(created[index].spec);
@@ -348,10 +353,10 @@ describe('10. the game owns its Moves', () => {
 
   test('a Move that has a controller gets a plain reference', async () => {
     const table = await played(0);
-    const { name, uid } = (await table.create(SECRETS, 'other')).metadata;
+    const { name, uid } = (await table.create(kinds.Secret, { metadata: { name: 'other' } })).metadata;
     const controller = { apiVersion: 'v1', kind: 'Secret', name, uid, controller: true };
     await table.move('g', 'm', [0, 0], {}, { ownerReferences: [controller] });
-    await table.expectReason(MOVES, 'm', 'Played');
+    await table.waitForReason(MOVES, 'm', 'Played');
     expect(await ownersOf(table, 'm')).toEqual([
       controller,
       { apiVersion: GAMES.apiVersion, kind: 'TicTacToe', name: 'g', uid: expect.any(String) },

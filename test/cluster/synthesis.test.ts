@@ -6,7 +6,7 @@ import fc from 'fast-check';
 import { beforeAll, expect, test } from 'vitest';
 import { Game, type GameMove } from '../../constructs/index.js';
 import { writeManifestFolder } from '../../constructs/app/manifest-folder.js';
-import { useCluster } from '../support/cluster.js';
+import { useCluster } from '../support/game-cluster.js';
 import { LINE, SEEDED, after } from '../support/games.js';
 import { scratchFolder, succeed } from '../support/run.js';
 import { GAMES, MOVES } from '../support/table.js';

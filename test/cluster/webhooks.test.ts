@@ -2,10 +2,12 @@
 import { randomUUID } from 'node:crypto';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { BOT_ANNOTATION } from '../../apis/annotations.js';
-import { useCluster } from '../support/cluster.js';
+import { kinds } from '../../toolkit/index.js';
+import { objectPath } from '../../toolkit/kinds/resource.js';
+import { useCluster } from '../support/game-cluster.js';
 import { condition } from '../support/conditions.js';
 import { LINE, SEEDED, after } from '../support/games.js';
-import { DEPLOYMENTS, GAMES, MOVES, PROXIES, type Table } from '../support/table.js';
+import { GAMES, MOVES, PROXIES, type Table } from '../support/table.js';
 import { patched, serveWebhook } from '../support/webhook.js';
 
 const cluster = useCluster();
@@ -50,13 +52,13 @@ test("a webhook that rewrites a child's image and stamps a changing annotation i
     )
     .toContain('mirror/nginx');
 
-  await table.create(PROXIES, 'p', { spec: { replicas: 0 } });
-  await table.expectReason(PROXIES, 'p', 'Available');
+  await table.create(PROXIES, { metadata: { name: 'p' }, spec: { replicas: 0 } });
+  await table.waitForReason(PROXIES, 'p', 'Available');
   await cluster.stopOperators();
   operator = await cluster.operator();
   await expectRest(table);
   expect(operator.proxy.writesIn(table.namespace)).toEqual([]);
-  const deployment = await table.get(DEPLOYMENTS, 'p');
+  const deployment = await table.get(kinds.Deployment, 'p');
   expect([deployment.metadata.generation, deployment.spec.template.spec.containers[0].image]).toEqual([
     1,
     'mirror/nginx',
@@ -74,7 +76,7 @@ test('a webhook that is broken shows in Ready, and the game goes on once it is m
     .toMatch(/failed calling webhook/);
 
   await table.game('g', SEEDED);
-  await table.expectReason(GAMES, 'g', 'WriteRejected');
+  await table.waitForReason(GAMES, 'g', 'WriteRejected');
   expect(condition(await table.get(GAMES, 'g')).message).toContain('policy.example.com');
   isBroken = false;
   await table.expectSettled('g', after(1));
@@ -88,7 +90,7 @@ test('a webhook that strips the annotations of new Moves leaves one bot Move a t
   await untilStripping(table);
   await table.game('g', SEEDED);
   for (const [index, cell] of LINE.slice(0, 2).entries()) await table.play('g', `m${index}`, cell);
-  await table.expectReason(GAMES, 'g', 'Reconciled');
+  await table.waitForReason(GAMES, 'g', 'Reconciled');
   await expectRest(table);
   expect(Object.values(await table.verdicts())).toEqual(Array(4).fill('Played'));
 });
@@ -128,7 +130,7 @@ test('a webhook that stamps the time into a status is not fought', async () => {
       return second;
     })
     .toBeGreaterThan(0);
-  await table.expectReason(GAMES, 'g', 'Reconciled');
+  await table.waitForReason(GAMES, 'g', 'Reconciled');
   await expectRest(table);
 });
 
@@ -140,14 +142,20 @@ test("a policy that refuses a Move's verdict shows on the game, which then stays
   await table.play('g', 'm1', LINE[0]);
   await addWebhook(table, 'moves/status', ['UPDATE'], () => ({ allowed: !(isRefusing && ++refusals) }));
   await expect
-    .poll(() => table.patch(MOVES, 'm1/status?dryRun=All', { status: { turn: 5 } }).catch(String))
+    .poll(() =>
+      cluster.admin
+        .send('PATCH', `${objectPath(MOVES, { namespace: table.namespace, name: 'm1' })}/status?dryRun=All`, {
+          status: { turn: 5 },
+        })
+        .catch(String),
+    )
     .toMatch(/denied the request/);
   await table.move('g', 'm2', LINE[1]);
-  await table.expectReason(GAMES, 'g', 'WriteRejected');
+  await table.waitForReason(GAMES, 'g', 'WriteRejected');
   const [game, before] = [await table.get(GAMES, 'g'), refusals];
   await expect.poll(() => refusals).toBeGreaterThan(before + 3);
   expect(await table.get(GAMES, 'g')).toEqual(game);
   isRefusing = false;
-  await table.expectReason(GAMES, 'g', 'Reconciled');
+  await table.waitForReason(GAMES, 'g', 'Reconciled');
   await table.expectSettled('g', after(2));
 });

@@ -1,6 +1,6 @@
 // Writes that fail in ways that the fault explorer does not try. test/system/explored.test.ts has the others.
 import { afterEach, expect, test } from 'vitest';
-import { useCluster } from '../support/cluster.js';
+import { useCluster } from '../support/game-cluster.js';
 import { condition } from '../support/conditions.js';
 import { LINE, SEEDED, after } from '../support/games.js';
 import { GAMES, MOVES } from '../support/table.js';
@@ -78,14 +78,14 @@ test("a quota that refuses the bot's Move shows in Ready, is logged once, and he
     .toContain('"2"');
 
   await table.move('g', 'm2', LINE[1]);
-  await table.expectReason(GAMES, 'g', 'WriteRejected');
+  await table.waitForReason(GAMES, 'g', 'WriteRejected');
   expect(condition(await table.get(GAMES, 'g')).message).toMatch(/create the bot's Move.*exceeded quota/);
   await expect.poll(() => proxy.exchanges.filter(({ status }) => status === 403).length).toBeGreaterThan(4);
   expect(operator.logLines().filter(({ level }) => level === 'error')).toHaveLength(1);
 
   await cluster.kubectl(`delete quota few -n ${table.namespace}`);
   await table.expectSettled('g', after(2));
-  await table.expectReason(GAMES, 'g', 'Reconciled');
+  await table.waitForReason(GAMES, 'g', 'Reconciled');
 });
 
 test.each(['running', 'down'])(

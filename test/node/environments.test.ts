@@ -4,14 +4,16 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeAll, beforeEach, describe, expect, onTestFailed, test } from 'vitest';
 import { DEFAULT_IMAGE } from '../../constructs/operator.js';
 import { DEFAULT_RUNTIME_IMAGE } from '../../toolkit/install/bundle.js';
+import { ClusterAccess } from '../../toolkit/testing/cluster-access.js';
+import { testNamespace } from '../../toolkit/testing/test-namespace.js';
+import { kinds } from '../../toolkit/index.js';
 import { DESTROY, Project, UP } from '../pulumi/project.js';
-import { adminOf } from '../support/admin.js';
 import { LINE, SEEDED, after } from '../support/games.js';
 import { run, succeed } from '../support/run.js';
-import { CONFIG_MAPS, PODS, PROXIES, Table } from '../support/table.js';
+import { PROXIES, type Table, WAIT_MS, tableOf } from '../support/table.js';
 import { KUBECONFIG } from './settings.js';
 
-const admin = adminOf({ kubeconfig: KUBECONFIG });
+const access = new ClusterAccess(KUBECONFIG, WAIT_MS);
 const WITH_IMAGE = { context: 'node', image: DEFAULT_IMAGE };
 let project: Project;
 
@@ -27,7 +29,7 @@ async function uidOf(container: string) {
 }
 
 async function operatorPods(table: Table) {
-  return (await table.list(PODS)).filter(
+  return (await table.list(kinds.Pod)).filter(
     ({ metadata }) => metadata.name.startsWith('tictactoe-operator') && !metadata.deletionTimestamp,
   );
 }
@@ -45,7 +47,7 @@ async function deploy(stack: string, config: Record<string, string>, images: str
   await project.init(stack, config);
   await project.pulumi(UP);
   const { namespace, boards } = await project.outputs();
-  const table = new Table(admin, namespace);
+  const table = tableOf(testNamespace(access, namespace));
   const pods = await operatorPods(table);
   expect(
     pods.map(({ spec, status }) => [
@@ -84,7 +86,7 @@ async function expectPages(table: Table) {
   const { pod_names } = (await table.get(PROXIES, 'proxy')).status;
   expect(pod_names).toHaveLength(2);
   for (const name of pod_names) {
-    const { podIP } = (await table.get(PODS, name)).status;
+    const { podIP } = (await table.get(kinds.Pod, name)).status;
     expect(await (await fetch(`http://${podIP}:8080/`)).text()).toContain('Welcome to nginx');
   }
 }
@@ -111,7 +113,7 @@ describe('dev', () => {
 
   test('a change of code rolls the pod during play, and the old bundle goes', async () => {
     const bundles = async () =>
-      (await table.names(CONFIG_MAPS)).filter((name) => name.startsWith('tictactoe-operator'));
+      (await table.names(kinds.ConfigMap)).filter((name) => name.startsWith('tictactoe-operator'));
     const [old] = await bundles();
     project.edit('operator/main.ts', (text) => `console.log('a new build');\n${text.replace(/^#!.*/, '')}`);
     await playThrough(table, 'rollout', () => project.pulumi(UP));
@@ -123,7 +125,7 @@ describe('dev', () => {
 
   test('destroy ends its pods', async () => {
     await project.pulumi(DESTROY);
-    await expect.poll(() => table.names(PODS)).toEqual([]);
+    await expect.poll(() => table.names(kinds.Pod)).toEqual([]);
   });
 });
 
@@ -152,7 +154,7 @@ test('with assignedUser, the operator and a MyProxy run as whatever uid the clus
   const table = await deploy('pr-7', { environment: 'dev', assignedUser: 'true' }, [DEFAULT_RUNTIME_IMAGE]);
   await expectPages(table);
 
-  const running = (await table.list(PODS)).filter(({ status }) => status.phase === 'Running');
+  const running = (await table.list(kinds.Pod)).filter(({ status }) => status.phase === 'Running');
   const users = await Promise.all(running.map(async (pod) => uidOf(containerOf(pod))));
   expect(users).toEqual([1000680000, 1000680000, 1000680000]);
   await project.pulumi(DESTROY);

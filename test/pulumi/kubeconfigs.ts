@@ -1,6 +1,6 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { TestCluster } from '../support/cluster.js';
+import type { GameCluster } from '../support/game-cluster.js';
 import { scratchFolder } from '../support/run.js';
 
 interface Options {
@@ -12,7 +12,7 @@ interface Options {
 }
 
 /** Writes a kubeconfig with a context for each cluster, of which the first is current, and returns its path. */
-export function kubeconfigFor(contexts: Record<string, TestCluster>, options: Options = {}) {
+export function kubeconfigFor(contexts: Record<string, GameCluster>, options: Options = {}) {
   const { file = join(scratchFolder(), 'kubeconfig'), token, flatten } = options;
   const each = (describe) =>
     Object.entries(contexts).map(([name, { plane }]) => ({ name, ...describe(plane, name) }));

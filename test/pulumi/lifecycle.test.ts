@@ -1,9 +1,10 @@
 // One stack's life through Pulumi.yaml, on a file backend and a real API server. Each test builds on the last.
 import { beforeAll, expect, test } from 'vitest';
+import { kinds } from '../../toolkit/index.js';
 import { example } from '../support/docs.js';
 import { LINE, SEEDED, after, predict } from '../support/games.js';
 import { manifestsIn } from '../support/manifests.js';
-import { DEPLOYMENTS, GAMES, MOVES, Table } from '../support/table.js';
+import { GAMES, MOVES, type Table } from '../support/table.js';
 import { kubeconfigFor } from './kubeconfigs.js';
 import { DESTROY, Project, UP } from './project.js';
 import { useClusterWithPods } from './stand-ins/kubelet.js';
@@ -19,7 +20,7 @@ const FREE_CELL = [...Array(9).keys()]
 
 beforeAll(async () => {
   project = await Project.clone(kubeconfigFor({ 'kind-tictactoe': cluster }));
-  table = new Table(cluster.admin, 'tictactoe-dev');
+  table = cluster.tableIn('tictactoe-dev');
   await project.shell(example('deploying', 'stack'));
 });
 
@@ -63,7 +64,7 @@ test('a refused Move fails up with its reason and holds back the next, until the
   expect(await project.pulumi('preview')).toMatch(/warning: Move duel-p1-turn-2 is refused/);
 
   await table.delete(MOVES, 'by-hand');
-  await table.expectReason(MOVES, 'duel-p1-turn-2', 'Played');
+  await table.waitForReason(MOVES, 'duel-p1-turn-2', 'Played');
   await project.pulumi(UP);
   expect((await table.verdicts())['duel-p2-turn-2']).toBe('Played');
   undo();
@@ -73,13 +74,13 @@ test('a change of replicas wins over kubectl scale', async () => {
   await cluster.kubectl('scale deployment tictactoe-operator --replicas=0 -n tictactoe-dev');
   await project.pulumi('config set replicas 2');
   await project.pulumi('up --yes');
-  expect((await table.get(DEPLOYMENTS, 'tictactoe-operator')).spec.replicas).toBe(2);
+  expect((await table.get(kinds.Deployment, 'tictactoe-operator')).spec.replicas).toBe(2);
 });
 
 test('bad config fails before any change, and names the key', async () => {
   await project.pulumi('config set replicas many');
   expect(await project.failure(UP)).toContain('Bad config "replicas"');
-  expect((await table.get(DEPLOYMENTS, 'tictactoe-operator')).spec.replicas).toBe(2);
+  expect((await table.get(kinds.Deployment, 'tictactoe-operator')).spec.replicas).toBe(2);
   await project.pulumi('config rm replicas');
 });
 
@@ -88,7 +89,7 @@ test("destroy keeps the CRDs and other people's games, and the next up works", a
   await table.play('theirs', 'theirs-1', LINE[0]);
   await project.pulumi(DESTROY);
   expect(await table.names(GAMES)).toEqual(['theirs']);
-  await expect.poll(() => table.names(DEPLOYMENTS)).toEqual([]);
+  await expect.poll(() => table.names(kinds.Deployment)).toEqual([]);
 
   await table.move('theirs', 'theirs-2', LINE[1]);
   await project.pulumi(UP);

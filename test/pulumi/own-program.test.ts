@@ -2,15 +2,14 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { useCluster } from '../support/cluster.js';
+import { useEmptyCluster } from '../support/game-cluster.js';
 import { example } from '../support/docs.js';
-import { Table } from '../support/table.js';
 import { kubeconfigFor } from './kubeconfigs.js';
 import { DESTROY, Project, UP } from './project.js';
 import { useClusterWithPods } from './stand-ins/kubelet.js';
 
 const ours = useClusterWithPods();
-const theirs = useCluster('empty');
+const theirs = useEmptyCluster();
 
 async function projectWith(program: string) {
   const project = await Project.clone(kubeconfigFor({ theirs, 'kind-tictactoe': ours }));
@@ -36,9 +35,7 @@ test("with no retainedProvider, the up after a destroy works through a copy of t
 
   await project.pulumi(DESTROY);
   await project.pulumi(UP);
-  expect(await new Table(ours.admin, 'games').board('friday')).toEqual(
-    (await project.outputs()).boards.friday,
-  );
+  expect(await ours.tableIn('games').board('friday')).toEqual((await project.outputs()).boards.friday);
   expect(await theirs.kubectl('get crd -o name')).toBe('');
   await project.pulumi(DESTROY);
 });
@@ -57,7 +54,7 @@ test("OperatorInstallation follows the default provider's config, adopts the CRD
     });`);
   await project.init('second', { 'kubernetes:context': 'kind-tictactoe' });
   await project.pulumi(UP);
-  expect((await new Table(ours.admin, 'second').verdicts())['monday-p1-turn-1']).toBe('Played');
+  expect((await ours.tableIn('second').verdicts())['monday-p1-turn-1']).toBe('Played');
   expect(await theirs.kubectl('get crd -o name')).toBe('');
   expect(await project.preview()).toEqual([]);
 });

@@ -1,9 +1,10 @@
 // Stacks for pull requests, side by side in one cluster. Each test builds on the last.
 import { beforeAll, expect, test } from 'vitest';
+import { kinds } from '../../toolkit/index.js';
 import { example } from '../support/docs.js';
 import { after } from '../support/games.js';
 import { manifestsIn } from '../support/manifests.js';
-import { GAMES, SERVICES, Table } from '../support/table.js';
+import { GAMES } from '../support/table.js';
 import { kubeconfigFor } from './kubeconfigs.js';
 import { DESTROY, Project, UP } from './project.js';
 import { useClusterWithPods } from './stand-ins/kubelet.js';
@@ -30,7 +31,7 @@ test('a preview stack creates the CRDs that are missing, and leaves one that dif
   await project.shell(example('deploying', 'preview'));
   expect(await names('crd')).toHaveLength(4);
   expect(await cluster.kubectl(`get crd ${MOVE_CRD} -o json --show-managed-fields`)).toBe(before);
-  expect(await new Table(cluster.admin, 'tictactoe-pr-123').board('sample')).toEqual(after(4));
+  expect(await cluster.tableIn('tictactoe-pr-123').board('sample')).toEqual(after(4));
   expect(await project.preview()).toEqual([]);
 });
 
@@ -42,10 +43,10 @@ test('a second one runs beside it with all its samples, in a namespace that was 
   expect(await crdVersions()).toBe(versions);
 
   for (const namespace of ['tictactoe-pr-123', 'tictactoe-pr-124']) {
-    const table = new Table(cluster.admin, namespace);
+    const table = cluster.tableIn(namespace);
     await table.expectSettled('sample', after(4));
     // The Service would be refused if the two Grafanas asked for one node port.
-    await expect.poll(() => table.names(SERVICES)).toContain('dashboards');
+    await expect.poll(() => table.names(kinds.Service)).toContain('dashboards');
   }
   expect(
     (await names('clusterroles,clusterrolebindings')).filter((name) => name.includes('tictactoe')),
@@ -64,7 +65,7 @@ test('destroy leaves the CRDs, and deletes a Namespace only if the stack made it
   expect((await names('namespaces')).filter((name) => name.includes('tictactoe'))).toEqual([
     'namespace/tictactoe-pr-124',
   ]);
-  expect(await new Table(cluster.admin, 'tictactoe-pr-124').names(GAMES)).toEqual([]);
+  expect(await cluster.tableIn('tictactoe-pr-124').names(GAMES)).toEqual([]);
   await expect.poll(() => names('all,roles,rolebindings,configmaps,leases -n tictactoe-pr-124')).toEqual([]);
   expect(await crdVersions()).toBe(versions);
 });

@@ -3,14 +3,14 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
-import { findTarget } from '../../stacks/cluster.js';
-import { useCluster } from '../support/cluster.js';
+import { findTarget } from '../../stacks/game-cluster.js';
+import { useEmptyCluster } from '../support/game-cluster.js';
 import { kubeconfigFor } from './kubeconfigs.js';
 import { DESTROY, Project, REFRESH, UP } from './project.js';
 import { useClusterWithPods } from './stand-ins/kubelet.js';
 
 const ours = useClusterWithPods();
-const theirs = useCluster('empty');
+const theirs = useEmptyCluster();
 let project: Project, firstKubeconfig: string;
 
 const deployments = (cluster) => cluster.kubectl('get deployments --all-namespaces -o name');

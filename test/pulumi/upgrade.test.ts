@@ -1,45 +1,47 @@
-// The last release's own program, taken from git, writes the state that today's program then takes over.
+// An earlier release's own program, taken from git, writes the state that today's program then takes over.
 import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { LINE, SEEDED, after } from '../support/games.js';
-import { checkOutLastRelease } from '../support/last-release.js';
-import { GAMES, MOVES, Table } from '../support/table.js';
+import { RELEASES, checkOutRelease } from '../support/last-release.js';
+import { GAMES, MOVES } from '../support/table.js';
 import { kubeconfigFor } from './kubeconfigs.js';
 import { Project, UP } from './project.js';
 import { useClusterWithPods } from './stand-ins/kubelet.js';
 
-const cluster = useClusterWithPods();
+describe.each(RELEASES)('from %s', (commit) => {
+  const cluster = useClusterWithPods();
 
-test('an upgrade keeps every game and URN, and the next preview is empty', async () => {
-  const firstKubeconfig = kubeconfigFor({ ours: cluster });
-  const project = await Project.clone(firstKubeconfig);
-  const released = project.with({}, await checkOutLastRelease());
-  await released.init('dev');
-  await released.pulumi(UP);
+  test('an upgrade keeps every game and URN, and the next preview is empty', async () => {
+    const firstKubeconfig = kubeconfigFor({ ours: cluster });
+    const project = await Project.clone(firstKubeconfig);
+    const released = project.with({}, await checkOutRelease(commit));
+    await released.init('dev');
+    await released.pulumi(UP);
 
-  const table = new Table(cluster.admin, 'tictactoe-dev');
-  await table.game('by-hand', SEEDED);
-  await table.play('by-hand', 'by-hand-1', LINE[0]);
-  const uids = async () =>
-    [...(await table.list(GAMES)), ...(await table.list(MOVES))].map(({ metadata }) => metadata.uid);
-  const before = {
-    uids: await uids(),
-    urns: await released.urns(),
-    boards: (await released.outputs()).boards,
-  };
+    const table = cluster.tableIn('tictactoe-dev');
+    await table.game('by-hand', SEEDED);
+    await table.play('by-hand', 'by-hand-1', LINE[0]);
+    const uids = async () =>
+      [...(await table.list(GAMES)), ...(await table.list(MOVES))].map(({ metadata }) => metadata.uid);
+    const before = {
+      uids: await uids(),
+      urns: await released.urns(),
+      boards: (await released.outputs()).boards,
+    };
 
-  copyFileSync(join(released.cwd, 'Pulumi.dev.yaml'), join(project.cwd, 'Pulumi.dev.yaml'));
-  await project.pulumi('stack select dev');
-  const upgrade = project.with({ KUBECONFIG: kubeconfigFor({ ours: cluster }, { flatten: true }) });
-  expect((await upgrade.preview()).filter((step) => !/^(create|update) /.test(step))).toEqual([]);
-  await upgrade.pulumi(UP);
+    copyFileSync(join(released.cwd, 'Pulumi.dev.yaml'), join(project.cwd, 'Pulumi.dev.yaml'));
+    await project.pulumi('stack select dev');
+    const upgrade = project.with({ KUBECONFIG: kubeconfigFor({ ours: cluster }, { flatten: true }) });
+    expect((await upgrade.preview()).filter((step) => !/^(create|update) /.test(step))).toEqual([]);
+    await upgrade.pulumi(UP);
 
-  expect(await uids()).toEqual(before.uids);
-  expect(await upgrade.urns()).toEqual(expect.arrayContaining(before.urns));
-  expect((await upgrade.outputs()).boards).toEqual(before.boards);
-  expect(await upgrade.state()).not.toContain(firstKubeconfig);
-  expect(await upgrade.preview()).toEqual([]);
-  await table.play('by-hand', 'by-hand-2', LINE[1]);
-  await table.expectSettled('by-hand', after(2));
+    expect(await uids()).toEqual(before.uids);
+    expect(await upgrade.urns()).toEqual(expect.arrayContaining(before.urns));
+    expect((await upgrade.outputs()).boards).toEqual(before.boards);
+    expect(await upgrade.state()).not.toContain(firstKubeconfig);
+    expect(await upgrade.preview()).toEqual([]);
+    await table.play('by-hand', 'by-hand-2', LINE[1]);
+    await table.expectSettled('by-hand', after(2));
+  });
 });

@@ -2,7 +2,7 @@
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test } from 'vitest';
-import { useCluster } from '../support/cluster.js';
+import { useCluster } from '../support/game-cluster.js';
 import { LINE, SEEDED, after } from '../support/games.js';
 import { scratchFolder } from '../support/run.js';
 import { GAMES } from '../support/table.js';

@@ -3,12 +3,13 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test } from 'vitest';
 import { OPERATOR_BUNDLE } from '../../cli/local-cluster/install.js';
-import { useCluster } from '../support/cluster.js';
+import { kinds } from '../../toolkit/index.js';
+import { useCluster } from '../support/game-cluster.js';
 import { condition } from '../support/conditions.js';
 import { LINE, SEEDED, after } from '../support/games.js';
 import { manifestsIn } from '../support/manifests.js';
 import { scratchFolder } from '../support/run.js';
-import { EVENTS, GAMES, PROXIES } from '../support/table.js';
+import { GAMES, PROXIES } from '../support/table.js';
 
 const cluster = useCluster();
 
@@ -39,7 +40,7 @@ test('a CRD with no status subresource is reported as outdated, and everything c
   await expect.poll(() => operator.metrics('operator_failing_objects')).toEqual([1]);
   const message = expect.stringMatching(/CRD tictactoes\.\S+ is outdated: it has no status subresource/);
   expect(errorsOf(operator)).toEqual([message]);
-  expect(await table.list(EVENTS)).toMatchObject([{ reason: 'OutdatedCrd', message }]);
+  expect(await table.list(kinds.Event)).toMatchObject([{ reason: 'OutdatedCrd', message }]);
   expect((await operator.metrics('controller_runtime_reconcile_errors_total'))[0]).toBeGreaterThan(0);
 
   await cluster.kubectl('apply -k dist/crds');
@@ -57,14 +58,14 @@ test("under the first release's MyProxy CRD it works, says what is dropped, and 
     `${status}/selector`,
   );
   const operator = await cluster.operator();
-  await table.create(PROXIES, 'p', { spec: { replicas: 0 } });
-  await table.expectReason(PROXIES, 'p', 'Available');
+  await table.create(PROXIES, { metadata: { name: 'p' }, spec: { replicas: 0 } });
+  await table.waitForReason(PROXIES, 'p', 'Available');
   await expect
     .poll(() => errorsOf(operator))
     .toEqual([expect.stringContaining('outdated: it does not keep status.replicas')]);
   await expect.poll(() => operator.metrics('operator_failing_objects')).toEqual([1]);
   expect(
-    (await table.list(EVENTS)).filter(({ type }) => type === 'Warning').map(({ reason }) => reason),
+    (await table.list(kinds.Event)).filter(({ type }) => type === 'Warning').map(({ reason }) => reason),
   ).toEqual(['OutdatedCrd']);
   await cluster.kubectl('apply -k dist/crds');
   await expect.poll(async () => (await table.get(PROXIES, 'p')).status.replicas).toBe(0);
@@ -73,14 +74,17 @@ test("under the first release's MyProxy CRD it works, says what is dropped, and 
 test.each([409, 404, 503])('a %i that lasts is logged and shown on the object', async (code) => {
   const table = await cluster.table();
   const operator = await cluster.operator({
+    // With no election, there is no short Lease to lose on a busy machine.
+    args: [],
+    timeScale: 0.2,
     fault: ({ method, path }) => method === 'POST' && path.includes('/moves') && { fail: code },
   });
   await table.game('g', { firstPlayer: 2 });
-  await table.expectReason(GAMES, 'g', 'RequestFailed');
+  await table.waitForReason(GAMES, 'g', 'RequestFailed');
   expect(condition(await table.get(GAMES, 'g')).message).toContain(`injected ${code}`);
   expect(errorsOf(operator)).toEqual([`injected ${code}`]);
   operator.proxy.fault = () => undefined;
-  await table.expectReason(GAMES, 'g', 'Reconciled');
+  await table.waitForReason(GAMES, 'g', 'Reconciled');
 });
 
 test('when one of its namespaces is deleted, a replica serves the rest, is ready and names it', async () => {

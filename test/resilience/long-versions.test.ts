@@ -7,7 +7,7 @@ import { text } from 'node:stream/consumers';
 import split from 'split2';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { readRecord } from '../../apis/annotations.js';
-import { useCluster } from '../support/cluster.js';
+import { useCluster } from '../support/game-cluster.js';
 import { LINE, SEEDED, after } from '../support/games.js';
 import { MOVES, PROXIES } from '../support/table.js';
 
@@ -54,12 +54,12 @@ const start = () => cluster.operator({ server: `https://127.0.0.1:${proxy.addres
 test('Moves one version apart play in order, their records open, and the operator comes to rest', async () => {
   const table = await cluster.table();
   await table.game('g', SEEDED);
-  await table.create(PROXIES, 'p', { spec: { replicas: 0 } });
+  await table.create(PROXIES, { metadata: { name: 'p' }, spec: { replicas: 0 } });
   const created = [];
   for (const [index, cell] of LINE.entries()) created.push(await table.move('g', 'zyxw'[index], cell));
   await start();
   await table.expectSettled('g', after(4));
-  await table.expectReason(PROXIES, 'p', 'Available');
+  await table.waitForReason(PROXIES, 'p', 'Available');
   for (const [index, { metadata }] of created.entries()) {
     expect(readRecord(await table.get(MOVES, metadata.name))).toMatchObject({
       order: [metadata.creationTimestamp, `${BigInt(metadata.resourceVersion) + OFFSET}`],

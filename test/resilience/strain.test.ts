@@ -1,6 +1,6 @@
 // The order of work and what is read, under load. The benchmark has the times and sizes.
 import { afterEach, expect, onTestFinished, test } from 'vitest';
-import { useCluster } from '../support/cluster.js';
+import { useCluster } from '../support/game-cluster.js';
 import { GAMES, MOVES, type Table } from '../support/table.js';
 import { serveWebhook } from '../support/webhook.js';
 
@@ -26,7 +26,7 @@ test('a namespace behind a hanging webhook does not hold up another', async () =
   await expect.poll(() => hanging).toBeGreaterThanOrEqual(12);
 
   await other.game('g');
-  await other.expectReason(GAMES, 'g', 'Reconciled');
+  await other.waitForReason(GAMES, 'g', 'Reconciled');
   // No worker had to be freed first: none of the hanging writes had been answered.
   const failed = proxy.exchanges.filter(({ status }) => status === 500);
   const served = proxy.exchanges.find(
@@ -48,7 +48,7 @@ test('a new game goes ahead of a backlog in its own namespace', async () => {
   await table.game('zz-new', { bot: { seed: 1 } });
   await expect.poll(() => operator.metrics('workqueue_adds_total')).toEqual([401]);
   open();
-  await table.expectReason(GAMES, 'zz-new', 'Reconciled');
+  await table.waitForReason(GAMES, 'zz-new', 'Reconciled');
   expect(operator.proxy.writesIn(table.namespace).indexOf('PATCH tictactoes/zz-new/status')).toBeLessThan(40);
 });
 

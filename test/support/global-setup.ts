@@ -5,6 +5,10 @@ import { join } from 'node:path';
 import { controlPlaneBinaries } from '../../toolkit/testing/binaries.js';
 
 export default function setup() {
+  // Each project of a run calls this, in one process.
+  if (process.env.TICTACTOE_TEST_SETUP === `${process.pid}`) return;
+  process.env.TICTACTOE_TEST_SETUP = `${process.pid}`;
+
   const { 'kube-apiserver': apiServer } = controlPlaneBinaries();
   execFileSync('npm', ['run', '--silent', 'bundle'], { stdio: 'inherit' });
   console.log(
@@ -15,6 +19,9 @@ export default function setup() {
   const folder = mkdtempSync(join(tmpdir(), 'tictactoe-test-'));
   process.env.TMPDIR = folder;
   process.env.KUBECONFIG = join(folder, 'no-such-kubeconfig');
+  // Control planes inherit these too. They spend memory and durability to save about a quarter of a start's CPU time.
+  process.env.GOGC ??= '300';
+  process.env.ETCD_UNSAFE_NO_FSYNC = 'true';
   const removeFolder = () => rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
   process.once('exit', removeFolder);
 }

@@ -2,13 +2,13 @@ import { symlinkSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { scratchFolder, succeed } from './run.js';
 
-/** A shallow clone lacks it until `git fetch --unshallow`. */
-const LAST_RELEASE = '11cb4a2';
+/** The commits that upgrades are tested from, oldest first. A shallow clone lacks them until `git fetch --unshallow`. */
+export const RELEASES = ['11cb4a2', '0dd6dec'];
 
-/** Its source, from git, beside today's dependencies. */
-export async function checkOutLastRelease() {
+/** A release's source, from git, beside today's dependencies. */
+export async function checkOutRelease(commit: string) {
   const folder = scratchFolder();
-  await succeed('bash', ['-eo', 'pipefail', '-c', 'git archive "$0" | tar -xC "$1"', LAST_RELEASE, folder]);
+  await succeed('bash', ['-eo', 'pipefail', '-c', 'git archive "$0" | tar -xC "$1"', commit, folder]);
   symlinkSync(resolve('node_modules'), join(folder, 'node_modules'));
   return folder;
 }

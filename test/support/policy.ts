@@ -1,10 +1,10 @@
 import { expect } from 'vitest';
-import type { TestCluster } from './cluster.js';
+import type { GameCluster } from './game-cluster.js';
 import { GAMES, MOVES, type Table } from './table.js';
 
 /** Has the API server turn down those writes of games and Moves in the namespace that fail a CEL expression. */
 export async function demand(
-  cluster: TestCluster,
+  cluster: GameCluster,
   table: Table,
   operations: string[],
   expression: string,
@@ -16,7 +16,7 @@ export async function demand(
     { apiGroups: ['*'], apiVersions: ['*'], resources: [GAMES.plural, MOVES.plural], operations: ['*'] },
   ];
   const applies = `request.operation in ${JSON.stringify(operations)} || request.name == 'canary'`;
-  await cluster.admin('POST', `${api}/validatingadmissionpolicies`, {
+  await cluster.admin.send('POST', `${api}/validatingadmissionpolicies`, {
     metadata,
     spec: {
       matchConstraints: {
@@ -28,7 +28,7 @@ export async function demand(
       ],
     },
   });
-  await cluster.admin('POST', `${api}/validatingadmissionpolicybindings`, {
+  await cluster.admin.send('POST', `${api}/validatingadmissionpolicybindings`, {
     metadata,
     spec: { policyName: metadata.name, validationActions: ['Deny'] },
   });

@@ -7,7 +7,7 @@ import which from 'which';
 import { stringify } from 'yaml';
 import { Operator } from '../../constructs/index.js';
 import { debianFiles } from '../node/programs.js';
-import { useCluster } from '../support/cluster.js';
+import { useCluster } from '../support/game-cluster.js';
 import { scratchFolder, succeed } from '../support/run.js';
 
 const cluster = useCluster();

@@ -1,14 +1,11 @@
 // `kubectl tictactoe backup`, restored with plain `kubectl apply`.
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { RECORD_ANNOTATION, SEED_ANNOTATION } from '../../apis/annotations.js';
-import { installCrds } from '../../cli/local-cluster/install.js';
-import { ControlPlane } from '../../toolkit/testing/control-plane.js';
-import { adminOf } from '../support/admin.js';
-import { TestCluster, useCluster } from '../support/cluster.js';
+import { type GameCluster, useCluster, useClusterFromDist } from '../support/game-cluster.js';
 import { example } from '../support/docs.js';
 import { pluginEnvironment, seatPlayer } from '../support/plugin.js';
 import { scratchFolder, succeed } from '../support/run.js';
-import { GAMES, MOVES, Table, rows, rowsOf } from '../support/table.js';
+import { GAMES, MOVES, type Table, rows, rowsOf } from '../support/table.js';
 
 const cluster = useCluster();
 
@@ -85,7 +82,7 @@ async function playedTable(operator) {
     succeed('kubectl', ['apply', '-f', '-', ...flags], { env, input });
   await apply(listOf(OWN_MANIFESTS));
   await table.expectBoard('duel', rows('O-X -X- O-O'));
-  await table.expectReason(MOVES, 'early', 'GameNotFound');
+  await table.waitForReason(MOVES, 'early', 'GameNotFound');
   const manifests = OWN_MANIFESTS.map((each) =>
     each.metadata.name === 'x' ? move('x', 'duel', 1, 0, 1) : each,
   );
@@ -101,7 +98,7 @@ async function playedTable(operator) {
   };
 }
 
-async function expectAtRest(on: TestCluster, operator, table: Table, state: object) {
+async function expectAtRest(on: GameCluster, operator, table: Table, state: object) {
   await on.rest(operator);
   await expect.poll(() => stateOf(table)).toEqual(state);
 }
@@ -151,13 +148,13 @@ test('a restore and a later apply leave a label that someone else gave a Namespa
   };
   await cluster.kubectl('apply -f -', namespace);
   await cluster.kubectl('label namespace applied policy=strict');
-  await new Table(cluster.admin, 'applied').game('g');
+  await cluster.tableIn('applied').game('g');
   const env = pluginEnvironment(cluster, cluster.plane.kubeconfig);
   expect(
     await succeed('sh', ['-ec', 'kubectl tictactoe backup -n applied | kubectl apply -f -'], { env }),
   ).toContain('namespace/applied unchanged');
   await cluster.kubectl('apply -f -', namespace);
-  expect((await cluster.admin('GET', '/api/v1/namespaces/applied')).metadata.labels).toMatchObject({
+  expect((await cluster.admin.send('GET', '/api/v1/namespaces/applied')).metadata.labels).toMatchObject({
     team: 'games',
     policy: 'strict',
   });
@@ -165,17 +162,7 @@ test('a restore and a later apply leave a label that someone else gave a Namespa
 
 describe('in another cluster', () => {
   // It has no garbage collector, which stands for one that has not got round to the Moves yet.
-  const empty = new TestCluster();
-  beforeAll(async () => {
-    empty.plane = await ControlPlane.start(cluster.plane.binaries);
-    empty.admin = adminOf(empty.plane);
-    await installCrds(empty.plane);
-    await empty.kubectl('apply -k dist/dev/operator');
-  });
-  afterAll(async () => {
-    await empty.stopOperators();
-    await empty.plane?.stop();
-  });
+  const empty = useClusterFromDist('dev', { controllerManager: false });
 
   test('the documented commands restore everything, and rescue Moves that wait for the garbage collector', async () => {
     const { table: source, state, ownManifests } = await playedTable(await cluster.operator());
@@ -183,12 +170,12 @@ describe('in another cluster', () => {
     // `rest` would give its markers in the other cluster the same names.
     await cluster.kubectl('delete tictactoes,moves --all -n default');
     const cwd = scratchFolder();
-    const sh = (on: TestCluster, script: string) =>
+    const sh = (on: GameCluster, script: string) =>
       succeed('sh', ['-ec', script], { cwd, env: pluginEnvironment(on, on.plane.kubeconfig) });
     await sh(cluster, example('backup', 'backup'));
 
     const operator = await empty.operator();
-    const table = new Table(empty.admin, source.namespace);
+    const table = empty.tableIn(source.namespace);
     await sh(empty, example('backup', 'restore'));
     await expectAtRest(empty, operator, table, state);
     await table.delete(GAMES, 'duel');
@@ -196,7 +183,7 @@ describe('in another cluster', () => {
     await expectAtRest(empty, operator, table, state);
     await empty.kubectl(`apply -n ${table.namespace} -f -`, ownManifests);
     await expectAtRest(empty, operator, table, state);
-    const { metadata } = await empty.admin('GET', `/api/v1/namespaces/${table.namespace}`);
+    const { metadata } = await empty.admin.send('GET', `/api/v1/namespaces/${table.namespace}`);
     expect(metadata.labels['pod-security.kubernetes.io/enforce']).toBe('restricted');
   });
 });

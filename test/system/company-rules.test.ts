@@ -7,14 +7,15 @@ import { parseAllDocuments } from 'yaml';
 import { OPERATOR_BUNDLE } from '../../cli/local-cluster/install.js';
 import { MyProxy, Operator } from '../../constructs/index.js';
 import { expandArguments } from '../../toolkit/install/arguments.js';
-import { useCluster } from '../support/cluster.js';
+import { kinds } from '../../toolkit/index.js';
+import { useEmptyCluster } from '../support/game-cluster.js';
 import { example } from '../support/docs.js';
 import { LINE, SEEDED, after } from '../support/games.js';
 import { manifestsIn } from '../support/manifests.js';
 import { scratchFolder } from '../support/run.js';
-import { DEPLOYMENTS, GRAFANAS, MOVES, PODS, PROXIES, Table } from '../support/table.js';
+import { GRAFANAS, MOVES, PROXIES, type Table } from '../support/table.js';
 
-const cluster = useCluster('empty');
+const cluster = useEmptyCluster();
 
 const NAME = 'tictactoe-operator';
 
@@ -71,7 +72,7 @@ function policy(name: string, namespace: string, resources: string[], expression
 
 test('one file installs the CRDs and the operator on an empty cluster', async () => {
   await runCommands(example('installing', 'single'));
-  await expect.poll(() => new Table(cluster.admin, 'tictactoe-prod').names(PODS)).toHaveLength(2);
+  await expect.poll(() => cluster.tableIn('tictactoe-prod').names(kinds.Pod)).toHaveLength(2);
   await cluster.kubectl('wait --for=condition=Established crd --all');
 });
 
@@ -90,8 +91,8 @@ test("a namespace's admin installs staging there, once the CRDs' owner has appli
 
   await runCommands(example('installing', 'owner'));
   await expect.poll(install).toContain('deployment.apps');
-  await expect.poll(() => table.names(PODS)).toHaveLength(2);
-  await runOperatorOf(table, await table.get(DEPLOYMENTS, NAME));
+  await expect.poll(() => table.names(kinds.Pod)).toHaveLength(2);
+  await runOperatorOf(table, await table.get(kinds.Deployment, NAME));
   await expectPlay(table);
 
   const chart = new Chart(Testing.app(), 'chart', { namespace: 'team' });
@@ -185,8 +186,8 @@ test('under policies on labels, ids and CPU limits, games play and every pod is 
   // Each rule is in force: the operator's own pod is refused without the setting that meets it.
   const { metadata: podMetadata, spec } = deployment.spec.template;
   const tryPod = (metadata: object, change: object) => () =>
-    cluster
-      .admin('POST', '/api/v1/namespaces/company/pods?dryRun=All', {
+    cluster.admin
+      .send('POST', '/api/v1/namespaces/company/pods?dryRun=All', {
         metadata: { ...metadata, name: 'probe' },
         spec: { ...spec, serviceAccountName: 'default', ...change },
       })
@@ -208,11 +209,11 @@ test('under policies on labels, ids and CPU limits, games play and every pod is 
   await runOperatorOf(table, deployment);
   const metadata = { labels: { 'cost-centre': 'games', private: 'yes' } };
   await expectPlay(table, metadata);
-  await table.create(PROXIES, 'proxy', { metadata });
-  await table.create(GRAFANAS, 'grafana', { metadata, spec: { nodeport: 31000 } });
-  await expect.poll(() => table.names(PODS)).toHaveLength(4);
+  await table.create(PROXIES, { metadata: { name: 'proxy', ...metadata } });
+  await table.create(GRAFANAS, { metadata: { name: 'grafana', ...metadata }, spec: { nodeport: 31000 } });
+  await expect.poll(() => table.names(kinds.Pod)).toHaveLength(4);
 
-  const allPods = await table.list(PODS);
+  const allPods = await table.list(kinds.Pod);
   const isOperator = (pod) => pod.metadata.name.startsWith(NAME);
   for (const pod of allPods) {
     const { tolerations, ...rest } = scheduling;

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { freePort } from '../../toolkit/testing/control-plane.js';
 import dashboard from '../../operator/controllers/grafana/dashboard.json' with { type: 'json' };
-import { useCluster } from '../support/cluster.js';
+import { useCluster } from '../support/game-cluster.js';
 import { LINE, SEEDED } from '../support/games.js';
 import { tool } from '../support/tools.js';
 
@@ -13,7 +13,7 @@ const cluster = useCluster();
 test("every panel's query returns data, and a standby does not double the counts", async () => {
   const replicas = [await cluster.operator(), await cluster.operator()];
   const config = join(cluster.plane.folder, 'prometheus.yaml');
-  const targets = replicas.map(({ metricsPort }) => `127.0.0.1:${metricsPort}`);
+  const targets = replicas.map(({ ports }) => `127.0.0.1:${ports.metrics}`);
   writeFileSync(
     config,
     JSON.stringify({

@@ -2,14 +2,15 @@
 import { cpSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { useCluster } from '../support/cluster.js';
+import { kinds } from '../../toolkit/index.js';
+import { useClusterFromDist } from '../support/game-cluster.js';
 import { example } from '../support/docs.js';
 import { pluginEnvironment } from '../support/plugin.js';
 import { scratchFolder, succeed } from '../support/run.js';
-import { GAMES, GRAFANAS, MOVES, PODS, PROXIES } from '../support/table.js';
+import { GAMES, GRAFANAS, MOVES, PROXIES } from '../support/table.js';
 import { tool } from '../support/tools.js';
 
-const cluster = useCluster();
+const cluster = useClusterFromDist('dev');
 
 function toLua(value: unknown): string {
   if (typeof value === 'string') return `[==[${value}]==]`;
@@ -37,8 +38,8 @@ test('the health checks tell unseen, waiting, refused and ready objects apart', 
   const table = await cluster.table();
   const unseen = [
     await table.game('g'),
-    await table.create(PROXIES, 'p'),
-    await table.create(GRAFANAS, 'f', { spec: { nodeport: 31000 } }),
+    await table.create(PROXIES, { metadata: { name: 'p' } }),
+    await table.create(GRAFANAS, { metadata: { name: 'f' }, spec: { nodeport: 31000 } }),
   ];
   for (const object of unseen) expect(await health(object)).toBe('Progressing: Waiting for the operator.');
 
@@ -46,8 +47,8 @@ test('the health checks tell unseen, waiting, refused and ready objects apart', 
   await table.play('g', 'played', [1, 1]);
   await table.play('g', 'refused', [1, 1], {}, 'CellTaken');
   await table.play('g', 'early', [1, 1], { turn: 5 }, 'WaitingForTurn');
-  await expect.poll(() => table.names(PODS)).toHaveLength(3);
-  for (const name of await table.names(PODS)) await table.setPodReady(name);
+  await expect.poll(() => table.names(kinds.Pod)).toHaveLength(3);
+  for (const name of await table.names(kinds.Pod)) await table.setPodReady(name);
   const expected = [
     [GAMES, 'g', /^Healthy/],
     [MOVES, 'played', /^Healthy/],

@@ -4,13 +4,12 @@ import { cpSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ImageStore } from '../node/buildah.js';
-import { useCluster } from '../support/cluster.js';
+import { useClusterFromDist } from '../support/game-cluster.js';
 import { after } from '../support/games.js';
 import { manifestsIn } from '../support/manifests.js';
 import { scratchFolder } from '../support/run.js';
-import { Table } from '../support/table.js';
 
-const cluster = useCluster('prod');
+const cluster = useClusterFromDist('prod');
 const NAMESPACE = 'tictactoe-prod';
 const SECRETS = '/var/run/secrets/kubernetes.io/serviceaccount';
 
@@ -77,6 +76,6 @@ test("the image plays a game with the Deployment's arguments, user, read-only ro
   );
 
   await cluster.kubectl('apply -k dist/prod/games');
-  await new Table(cluster.admin, NAMESPACE).expectSettled('sample', after(4));
+  await cluster.tableIn(NAMESPACE).expectSettled('sample', after(4));
   expect(await cluster.kubectl(`get leases -n ${NAMESPACE} -o name`)).toContain('tictactoe-operator');
 });

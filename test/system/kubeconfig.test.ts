@@ -11,7 +11,7 @@ import { accessFromFiles } from '../../toolkit/client/kubeconfig.js';
 import { proxyFor } from '../../toolkit/client/proxy.js';
 import { KeepAliveTransport } from '../../toolkit/client/transport.js';
 import { freePort } from '../../toolkit/testing/control-plane.js';
-import { useCluster } from '../support/cluster.js';
+import { useCluster } from '../support/game-cluster.js';
 import { pluginEnvironment, seatPlayer } from '../support/plugin.js';
 import { FaultProxy } from '../../toolkit/testing/proxy.js';
 import { run, scratchFolder, succeed } from '../support/run.js';
@@ -277,7 +277,9 @@ describe('users', () => {
   };
 
   test('as-groups gives the rights of the group', async () => {
-    await cluster.kubectl('create clusterrolebinding team --clusterrole=tictactoe-dev-player --group=équipe');
+    await cluster.kubectl(
+      'create clusterrolebinding team --clusterrole=tictactoe-dev.tictactoe-operator.editor --group=équipe',
+    );
     const file = kubeconfig({ ...admin(), ...impersonating });
     await expect.poll(() => both(file)).toMatchObject(twice({ code: 0 }));
     expect(await both(kubeconfig({ ...admin(), as: 'zoë' }))).toMatchObject(

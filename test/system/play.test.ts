@@ -1,6 +1,6 @@
 // `kubectl tictactoe play` in real terminals.
 import { beforeAll, expect, test } from 'vitest';
-import { useCluster } from '../support/cluster.js';
+import { useCluster } from '../support/game-cluster.js';
 import { after } from '../support/games.js';
 import { seatPlayer } from '../support/plugin.js';
 import { GAMES, MOVES, rows } from '../support/table.js';

@@ -11,7 +11,7 @@ import { Testing } from 'cdk8s';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { Game, type GameProps } from '../../constructs/index.js';
-import { useCluster } from '../support/cluster.js';
+import { useCluster } from '../support/game-cluster.js';
 import { example } from '../support/docs.js';
 import { FaultProxy } from '../../toolkit/testing/proxy.js';
 import { HUMANS, LINE, SEEDED, after } from '../support/games.js';
@@ -180,7 +180,7 @@ describe('with the operator running', () => {
       ],
     });
     await apply([upTo(0)[0], ...commit.slice(1)]);
-    await table.expectReason(MOVES, 'g-p2-turn-1', 'BotControlled');
+    await table.waitForReason(MOVES, 'g-p2-turn-1', 'BotControlled');
     const { env, isWaiting } = await observed(table.namespace);
     const verdict = verify(commit, undefined, env);
     await isWaiting();
@@ -225,7 +225,7 @@ describe('with the operator running', () => {
     await demand(cluster, table, ['UPDATE'], "object.kind != 'Move'", 'Moves are frozen');
     await table.move('g', 'm', [1, 1]);
     await table.game('g');
-    await table.expectReason(GAMES, 'g', 'WriteRejected');
+    await table.waitForReason(GAMES, 'g', 'WriteRejected');
     const condition = /Not Ready \(WriteRejected\): .*Moves are frozen/;
     const { stdout } = await tictactoe('show g');
     expect(stdout).toMatch(condition);
@@ -314,7 +314,7 @@ describe('with the operator stopped', () => {
     await demand(cluster, held.table, ['UPDATE'], "object.kind != 'Move'", 'Moves are frozen');
     await cluster.operator();
     await held.apply(upTo(1));
-    await held.table.expectReason(GAMES, 'g', 'WriteRejected');
+    await held.table.waitForReason(GAMES, 'g', 'WriteRejected');
     await cluster.stopOperators();
     expect(await held.verify(upTo(1), '--timeout=2s')).toMatchObject({ exitCode: 4 });
   });

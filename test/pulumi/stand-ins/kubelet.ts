@@ -5,16 +5,16 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll } from 'vitest';
 import { expandArguments } from '../../../toolkit/install/arguments.js';
 import type { Daemon } from '../../../toolkit/testing/daemon.js';
-import { type TestCluster, useCluster } from '../../support/cluster.js';
-import { Table } from '../../support/table.js';
+import { type GameCluster, useEmptyCluster } from '../../support/game-cluster.js';
 
 const OPERATOR_PODS = '/api/v1/pods?labelSelector=app.kubernetes.io/name=tictactoe-operator';
 const NO_PORTS = ['--metrics-bind-address=0', '--health-probe-bind-address=0'];
 
-async function start({ plane, admin }: TestCluster, { metadata: { name, namespace, uid }, spec }) {
+async function start(cluster: GameCluster, { metadata: { name, namespace, uid }, spec }) {
+  const { plane } = cluster;
   const user = { token: await plane.tokenFor(namespace, spec.serviceAccountName) };
   const KUBECONFIG = plane.writeKubeconfig(uid, { user, namespace });
-  await new Table(admin, namespace).setPodReady(name);
+  await cluster.tableIn(namespace).setPodReady(name);
   const args = [
     resolve('build/operator.mjs'),
     ...expandArguments(spec.containers[0].args, namespace),
@@ -25,13 +25,13 @@ async function start({ plane, admin }: TestCluster, { metadata: { name, namespac
 
 /** An empty cluster on which the operator's Deployments become ready. */
 export function useClusterWithPods() {
-  const cluster = useCluster('empty');
+  const cluster = useEmptyCluster();
   const running = new Map<string, Daemon>();
   let loop: Promise<void>;
   let isStopped = false;
 
   const step = async () => {
-    const { items: pods } = await cluster.admin('GET', OPERATOR_PODS);
+    const { items: pods } = await cluster.admin.send('GET', OPERATOR_PODS);
     for (const [uid, daemon] of running) {
       if (pods.some(({ metadata }) => metadata.uid === uid)) continue;
       await daemon.stop('SIGTERM');
