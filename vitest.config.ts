@@ -1,4 +1,5 @@
 import { defineConfig } from 'vitest/config';
+import { runner } from './test/support/runner.js';
 
 /** Generous, since a passing test never waits this long and a slow machine should not fail one. */
 const withCluster = {
@@ -13,8 +14,7 @@ const withPulumi = { ...withCluster, testTimeout: 600_000, hookTimeout: 600_000 
 
 export default defineConfig({
   test: {
-    // Each file has a control plane of its own, and spends much of its time waiting on it.
-    maxWorkers: 3,
+    ...runner,
     projects: [
       { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 120_000 } },
       { test: { name: 'cluster', include: ['test/cluster/**/*.test.ts'], ...withCluster } },

@@ -23,7 +23,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
         with:
-          # The upgrade test runs the last release.
+          # The upgrade tests run earlier releases.
           fetch-depth: 0
       - uses: actions/setup-node@v4
         with:
@@ -36,6 +36,7 @@ jobs:
       - run: npm run lint
       - run: npm run check:drift
       - run: npm test
+      - run: npm run test:promises
       - run: npm run test:resilience
       - run: npm run test:pulumi
       - run: npm run test:examples

@@ -1,6 +1,6 @@
 // The node's programs. They are unpacked into the cache, not installed: Debian would start containerd and nginx.
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, readdirSync, renameSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { findOrInstall } from '../../toolkit/testing/conda.js';
 import { CACHE } from '../pulumi/find-provider.js';
@@ -34,7 +34,9 @@ export function debianFiles(packages = DEBIAN_PACKAGES) {
   mkdirSync(partial, { recursive: true });
   for (const file of readdirSync(downloads))
     execFileSync('dpkg', ['--extract', join(downloads, file), partial]);
-  renameSync(partial, root);
+  // Another suite may have been quicker.
+  if (existsSync(root)) rmSync(partial, { recursive: true });
+  else renameSync(partial, root);
   return root;
 }
 

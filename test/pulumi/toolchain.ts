@@ -45,6 +45,7 @@ export function pulumiEnvironment(backend: string): NodeJS.ProcessEnv {
     PULUMI_HOME,
     PATH: [bin, path].join(delimiter),
     TMPDIR: process.env.TMPDIR,
+    GOGC: process.env.GOGC,
     PULUMI_BACKEND_URL: `file://${backend}`,
     PULUMI_CONFIG_PASSPHRASE: '',
     PULUMI_SKIP_UPDATE_CHECK: 'true',

@@ -10,7 +10,9 @@ export default function setup() {
   process.env.TICTACTOE_TEST_SETUP = `${process.pid}`;
 
   const { 'kube-apiserver': apiServer } = controlPlaneBinaries();
-  execFileSync('npm', ['run', '--silent', 'bundle'], { stdio: 'inherit' });
+  // `.ci/run` has built already, and another of its suites may be running the bundles.
+  if (!process.env.TICTACTOE_RUN_FOLDER)
+    execFileSync('npm', ['run', '--silent', 'bundle'], { stdio: 'inherit' });
   console.log(
     `Testing on ${execFileSync(apiServer, ['--version']).toString().trim()} and Node ${process.version}`,
   );

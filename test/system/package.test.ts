@@ -3,6 +3,7 @@ import { existsSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'no
 import { delimiter, join, resolve } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { example } from '../support/docs.js';
+import { packedPackage } from '../support/pack.js';
 import { copyProject } from '../support/project-copy.js';
 import { scratchFolder, succeed } from '../support/run.js';
 
@@ -11,9 +12,7 @@ const TIMEOUT = { timeout: 900_000 };
 let tarball: string;
 
 beforeAll(async () => {
-  const cwd = await copyProject();
-  const output = await succeed('npm', ['pack', '--silent'], { cwd });
-  tarball = join(cwd, output.trim().split('\n').at(-1));
+  tarball = await packedPackage();
 }, TIMEOUT.timeout);
 
 const SOURCES = {
