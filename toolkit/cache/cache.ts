@@ -1,17 +1,13 @@
-// A controller's view of one kind. Reads cost nothing, and writes go through it so that reads include them.
+// A copy of the objects of one kind, kept by one watch for each namespace that the operator serves.
 import pLimit from 'p-limit';
-import type { Client, Selection } from '../client/client.js';
-import { ApiError, OutdatedCrd, StaleView, Unreachable, hasCode, messageOf } from '../client/errors.js';
-import { type Kind, groupOf, idOf } from '../kinds/kind.js';
-import { type Key, type KubeObject, type ObjectName, keyOf, namespaceOf } from '../kinds/resource.js';
-import { type ManagedFields, slim } from './slim.js';
+import type { Selection } from '../client/client.js';
+import type { Kind } from '../kinds/kind.js';
+import { type Key, type KubeObject, namespaceOf } from '../kinds/resource.js';
+import { type Retention, slim } from './slim.js';
 import { type ChangeListener, type Index, Store } from './store.js';
 import { Watch, type WatchContext } from './watch.js';
 
-export interface CacheOptions extends Omit<Selection, 'namespace'> {
-  /** Keeps track of the fields that this manager has applied. */
-  readonly appliedBy?: string;
-}
+export type CacheOptions = Omit<Selection, 'namespace'> & Omit<Retention, 'annotations'>;
 
 const ALL_NAMESPACES = '';
 
@@ -21,30 +17,27 @@ const MAX_STARTING_WATCHES = 4;
 export class Cache<T extends KubeObject = KubeObject> {
   readonly watches: readonly Watch<T>[];
 
-  private readonly client: Client;
   private readonly byNamespace = new Map<string, Watch<T>>();
   private readonly listeners: ChangeListener<T>[] = [];
   private readonly annotations = new Set<string>();
-  private readonly shape: (object: T) => T;
+  private readonly retention: Retention;
 
   /** @param namespaces empty for all of them */
   constructor(
     readonly kind: Kind<T>,
-    { appliedBy, ...selection }: CacheOptions,
+    { appliedBy, statusBy, ...selection }: CacheOptions,
     namespaces: readonly string[],
     context: WatchContext,
   ) {
-    this.client = context.client;
     const inTurn = pLimit(MAX_STARTING_WATCHES);
-    const retention = { annotations: this.annotations, appliedBy };
-    this.shape = (object) => slim(object, retention);
+    this.retention = { annotations: this.annotations, appliedBy, statusBy };
     const notify: ChangeListener<T> = (before, after, isFirstList) => {
       for (const listener of this.listeners) listener(before, after, isFirstList);
     };
     for (const namespace of namespaces.length > 0 && kind.scope === 'Namespaced'
       ? namespaces
       : [ALL_NAMESPACES]) {
-      const store = new Store(notify, this.shape);
+      const store = new Store(notify, (object) => this.slim(object));
       const where = { ...selection, namespace: namespace || undefined };
       this.byNamespace.set(namespace, new Watch(kind, where, store, context, () => this.isHopeless, inTurn));
     }
@@ -78,8 +71,20 @@ export class Cache<T extends KubeObject = KubeObject> {
     );
   }
 
+  /** Throws where the cache has no list, since the object might then exist all the same. */
   get(key: Key): T | undefined {
     return this.storeOf(namespaceOf(key)).get(key);
+  }
+
+  /** Like `get`, but it never throws. */
+  peek(key: Key): T | undefined {
+    return this.watchOf(namespaceOf(key))?.store.get(key);
+  }
+
+  /** Without a namespace, all of them. */
+  watchesIn(namespace: string): readonly Watch<T>[] {
+    const watch = this.watchOf(namespace);
+    return watch ? [watch] : this.watches;
   }
 
   /** Without a namespace, it looks in all of them. */
@@ -92,75 +97,19 @@ export class Cache<T extends KubeObject = KubeObject> {
     for (const { store } of this.watches) yield* store.values();
   }
 
-  /** Asks the server instead of the cache, which is left as it is. */
-  async fetch(name: ObjectName): Promise<T | undefined> {
-    const live = await this.client.get(this.kind, name).catch(asClusterFault);
-    return live && this.shape(live);
+  /** Cuts an object down to what this cache would keep of it. */
+  slim(object: T): T {
+    return slim(object, this.retention);
   }
 
-  /** Who has written which fields of the object, which the cache does not keep. */
-  async fetchWriters(name: ObjectName): Promise<readonly ManagedFields[]> {
-    const live = await this.client.find(this.kind, name);
-    return (live?.metadata as { managedFields?: ManagedFields[] } | undefined)?.managedFields ?? [];
+  /** Takes an object that the server has just given, ahead of its watch event. Returns it as it is kept. */
+  accept(object: T): T {
+    return this.storeOf(object.metadata.namespace ?? '').accept(object);
   }
 
-  /** Makes sure that the cache is right about one object, present or absent, and throws if it was not. */
-  async confirm(name: ObjectName, seen: T | undefined): Promise<void> {
-    const live = await this.client.get(this.kind, name).catch(asClusterFault);
-    if (live?.metadata.resourceVersion === seen?.metadata.resourceVersion) return;
-    if (live) this.storeOf(name.namespace).accept(live);
-    else if (seen) this.storeOf(name.namespace).forget(seen);
-    throw new StaleView(`${this.kind.kind} ${keyOf(name)} has changed.`);
-  }
-
-  create(namespace: string, manifest: object): Promise<T> {
-    return this.accepting(namespace, this.client.create(this.kind, namespace, manifest));
-  }
-
-  patchMetadata(seen: T, metadata: object): Promise<T> {
-    return this.accepting(seen.metadata.namespace, this.client.patch(this.kind, seen, { metadata }));
-  }
-
-  setFields(seen: T, fields: object): Promise<T> {
-    return this.accepting(seen.metadata.namespace, this.client.setFields(this.kind, seen, fields));
-  }
-
-  apply(name: ObjectName, seen: T | undefined, manifest: { metadata: object }): Promise<T> {
-    return this.accepting(name.namespace, this.client.apply(this.kind, name, seen, manifest));
-  }
-
-  async setStatus(seen: T, status: object): Promise<T> {
-    const { metadata } = seen;
-    try {
-      return await this.accepting(
-        metadata.namespace,
-        this.client.setFields(this.kind, seen, { status }, '/status'),
-      );
-    } catch (error) {
-      // The server gives the same answer for a missing subresource as for a missing object.
-      const live = hasCode(error, 404)
-        ? await this.client.find(this.kind, metadata).catch(asClusterFault)
-        : undefined;
-      throw live?.metadata.uid === metadata.uid ? this.outdated('it has no status subresource') : error;
-    }
-  }
-
-  /** Resolves to the object if a finalizer keeps it for now. */
-  async delete(seen: T): Promise<T | undefined> {
-    const store = this.storeOf(seen.metadata.namespace);
-    const terminating = await this.client.delete(this.kind, seen).catch(asClusterFault);
-    if (!terminating) store.forget(seen);
-    return terminating && store.accept(terminating);
-  }
-
-  outdated(symptom: string): OutdatedCrd {
-    return new OutdatedCrd(
-      `The CRD ${this.kind.plural}.${groupOf(this.kind)} is outdated: ${symptom}. Apply the CRDs of this release.`,
-    );
-  }
-
-  private accepting(namespace: string, reply: Promise<T>): Promise<T> {
-    return reply.then((object) => this.storeOf(namespace).accept(object), asClusterFault);
+  /** Takes the news that this very object has gone, ahead of its watch event. */
+  forget(object: T): void {
+    this.storeOf(object.metadata.namespace).forget(object);
   }
 
   private watchOf(namespace: string): Watch<T> | undefined {
@@ -175,13 +124,4 @@ export class Cache<T extends KubeObject = KubeObject> {
         `The operator does not serve the namespace ${namespace}, so it cannot use a ${this.kind.kind} there.`,
     );
   }
-}
-
-/** Two declarations of one kind are the same kind. */
-export function cacheFor(kind: Kind, among: readonly Cache[]): Cache | undefined {
-  return among.find((cache) => cache.kind === kind || idOf(cache.kind) === idOf(kind));
-}
-
-function asClusterFault(error: unknown): never {
-  throw error instanceof ApiError || error instanceof StaleView ? error : new Unreachable(messageOf(error));
 }

@@ -1,26 +1,22 @@
 // A cache holds tens of thousands of objects, so each is cut down to what controllers read.
 import type { KubeObject } from '../kinds/resource.js';
-
-/** One writer's entry in `metadata.managedFields`. */
-export interface ManagedFields {
-  readonly manager: string;
-  readonly operation: 'Apply' | 'Update';
-  readonly subresource?: string;
-  readonly time?: string;
-  readonly fieldsV1?: { 'f:metadata'?: { 'f:ownerReferences'?: unknown } };
-}
+import { type FieldSet, type ManagedFields, strayFieldsOf, union } from './managed-fields.js';
 
 export interface Retention {
   /** The annotations to keep. */
   readonly annotations: ReadonlySet<string>;
   /** Keeps the set of fields that this manager has applied and still owns. */
   readonly appliedBy?: string;
+  /** Keeps the set of status fields that writers other than this manager own. */
+  readonly statusBy?: string;
 }
 
 interface RawMetadata {
   namespace?: string;
   annotations?: Record<string, string>;
   managedFields?: ManagedFields[] | string;
+  /** Ours, and set only where true. */
+  hasStrayFields?: boolean;
 }
 
 /** Most of an object's text, such as its API version, messages and owner, also occurs in its neighbours. */
@@ -29,12 +25,15 @@ const MAX_RECENT_STRINGS = 2000;
 const MAX_SHARED_LENGTH = 4000;
 
 /** Works in place. Doing it again changes nothing. */
-export function slim<T extends KubeObject>(object: T, { annotations, appliedBy }: Retention): T {
+export function slim<T extends KubeObject>(object: T, { annotations, appliedBy, statusBy }: Retention): T {
   const metadata = object.metadata as RawMetadata;
   metadata.namespace ??= '';
   // Fields are overwritten, since `delete` would move the object to V8's slower and larger dictionary form.
-  if (Array.isArray(metadata.managedFields))
-    metadata.managedFields = fieldsOf(metadata.managedFields, appliedBy);
+  const entries = metadata.managedFields;
+  if (Array.isArray(entries)) {
+    metadata.managedFields = statusBy ? foreignStatusIn(entries, statusBy) : appliedIn(entries, appliedBy);
+    if (entries.some((entry) => strayFieldsOf(entry, appliedBy))) metadata.hasStrayFields = true;
+  }
   if (metadata.annotations) {
     metadata.annotations = Object.fromEntries(
       Object.entries(metadata.annotations).filter(([key]) => annotations.has(key)),
@@ -50,7 +49,23 @@ export function appliedFieldsOf({ metadata }: KubeObject): string {
   return typeof managedFields === 'string' ? managedFields : '{}';
 }
 
-function fieldsOf(entries: readonly ManagedFields[], manager: string | undefined): string | undefined {
+/** Of a slimmed child: whether the operator owns fields that its next apply would not remove. */
+export function hasStrayFields({ metadata }: KubeObject): boolean {
+  return (metadata as RawMetadata).hasStrayFields ?? false;
+}
+
+/** Of a slimmed object that is reconciled: the fields of its status that others own. */
+export function foreignStatusOf({ metadata }: KubeObject): FieldSet | undefined {
+  const { managedFields } = metadata as RawMetadata;
+  return typeof managedFields === 'string' ? (JSON.parse(managedFields) as FieldSet) : undefined;
+}
+
+function foreignStatusIn(entries: readonly ManagedFields[], us: string): string | undefined {
+  const sets = entries.flatMap(({ manager, fieldsV1 }) => (manager !== us && fieldsV1?.['f:status']) || []);
+  return sets.length > 0 ? JSON.stringify(sets.reduce(union)) : undefined;
+}
+
+function appliedIn(entries: readonly ManagedFields[], manager: string | undefined): string | undefined {
   const fields = entries.find((entry) => entry.manager === manager && entry.operation === 'Apply')?.fieldsV1;
   // Without the owner's uid, the text is the same for every child of one shape, and is held once.
   if (fields?.['f:metadata']) fields['f:metadata']['f:ownerReferences'] = undefined;

@@ -8,6 +8,15 @@ import { type Key, type KubeObject, keyOf } from '../kinds/resource.js';
 /** Gives the value that an object is filed under, if any. */
 export type Index<T> = (object: T) => string | undefined;
 
+const labelIndexes = new Map<string, Index<KubeObject>>();
+
+/** The one index of the values of this label. */
+export function byLabel(label: string): Index<KubeObject> {
+  const index = labelIndexes.get(label) ?? (({ metadata }) => metadata.labels?.[label]);
+  labelIndexes.set(label, index);
+  return index;
+}
+
 /** `before` is undefined for a new object and `after` for a deleted one. The two always share a uid. */
 export type ChangeListener<T> = (before: T | undefined, after: T | undefined, isFirstList: boolean) => void;
 
@@ -34,7 +43,7 @@ export class Store<T extends KubeObject> {
 
   /** Call it before the first object arrives. */
   addIndex(index: Index<T>): void {
-    this.indexed.set(index, new Map());
+    if (!this.indexed.has(index)) this.indexed.set(index, new Map());
   }
 
   get(key: Key): T | undefined {

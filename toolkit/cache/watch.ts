@@ -3,7 +3,7 @@ import type { Client, Selection } from '../client/client.js';
 import { hasCode, messageOf } from '../client/errors.js';
 import { type Kind, groupOf } from '../kinds/kind.js';
 import type { KubeObject } from '../kinds/resource.js';
-import type { Logger } from '../process/logger.js';
+import type { Logger } from '../telemetry/logger.js';
 import { type Gate, Reflector } from './reflector.js';
 import type { Store } from './store.js';
 

@@ -2,9 +2,8 @@
 // changes or removes one takes it from us. So a field that we still own is as we applied it, in whatever form
 // the server or a webhook stores it, and what others have added is none of our business.
 import { appliedFieldsOf } from '../cache/slim.js';
+import { type Fields, isObject } from '../kinds/json.js';
 import type { KubeObject } from '../kinds/resource.js';
-
-type Fields = Readonly<Record<string, unknown>>;
 
 /** A node of a FieldsV1 set. One with neither fields nor items is owned whole. */
 interface Owned {
@@ -86,7 +85,3 @@ function contains(live: unknown, wanted: unknown): boolean {
 }
 
 const isEmptyList = (value: unknown): boolean => Array.isArray(value) && value.length === 0;
-
-export function isObject(value: unknown): value is Fields {
-  return typeof value === 'object' && value !== null;
-}

@@ -1,11 +1,15 @@
 // Whether a child is ready, by the rules of kstatus and `kubectl rollout status`, and if not then why.
-import { READY, STALLED, notReady } from '../controller/conditions.js';
 import type { Readiness } from '../define/context.js';
+import { PROGRESSING, READY, STALLED, notReady } from '../define/readiness.js';
 import { type Kind, groupOf, idOf } from '../kinds/kind.js';
-import { type KubeObject, isTerminating } from '../kinds/resource.js';
+import { type KubeObject } from '../kinds/resource.js';
 import { type Pod, podFailure } from './pod-failure.js';
 
-export const PROGRESSING = 'Progressing';
+/** Why a child is not ready. */
+export interface Problem extends Readiness {
+  /** It has failed, and waiting will not help. */
+  readonly isTerminal?: boolean;
+}
 
 /** The fields that tell the health of any kind. */
 interface Reporting extends KubeObject {
@@ -20,6 +24,8 @@ interface Reporting extends KubeObject {
   };
   readonly status?: Partial<Record<Counter, number>> & {
     readonly phase?: string;
+    readonly reason?: string;
+    readonly message?: string;
     readonly loadBalancer?: { readonly ingress?: readonly unknown[] };
     readonly conditions?: readonly { type: string; status: string; reason?: string; message?: string }[];
   };
@@ -62,36 +68,61 @@ const IS_READY: Readonly<Record<string, (child: Reporting) => boolean>> = {
     spec?.type !== 'LoadBalancer' || !!status?.loadBalancer?.ingress?.length,
 };
 
+const FAILED_PHASES: Readonly<Record<string, string>> = {
+  'v1/Pod': 'Failed',
+  'v1/PersistentVolumeClaim': 'Lost',
+};
+
 /**
  * Undefined if the child is ready. Any reason but `Progressing` is a failure that someone should hear of.
  *
  * @param pods those of the child's owner, if its controller observes them
  */
-export function problemOf(kind: Kind, child: Reporting, pods: () => readonly Pod[]): Readiness | undefined {
+export function problemOf(kind: Kind, child: Reporting, pods: () => readonly Pod[]): Problem | undefined {
   const { name, namespace, generation } = child.metadata;
   const what = `${kind.kind} ${name}`;
-  if (isTerminating(child)) return notReady(PROGRESSING, `The ${what} returns once its deletion ends.`);
   // Some kinds, such as Argo's Rollout, write the number as a string.
   const isCurrent = String(child.status?.observedGeneration ?? generation) === String(generation);
   if (isCurrent && (IS_READY[idOf(kind)] ?? hasNoObjection)(child)) return undefined;
 
   const group = groupOf(kind).includes('.') ? `.${groupOf(kind)}` : '';
   const describe = `kubectl describe ${kind.kind.toLowerCase()}${group} ${name}${namespace && ` -n ${namespace}`}`;
+  const failure = isCurrent ? failureOf(kind, child) : undefined;
   const rejected = conditionWith(child, 'ReplicaFailure', 'True');
-  if (rejected) return notReady('PodsRejected', `${rejected.message}. Remove the cause.`);
-  const failure = podFailure(idOf(kind) === 'v1/Pod' ? [child as Pod] : podsOf(child, pods));
-  if (failure) return failure;
-  const stuck =
+  // Its pods say more than an overdue rollout does.
+  const cause = rejected
+    ? notReady('PodsRejected', `${rejected.message}. Remove the cause.`)
+    : podFailure(idOf(kind) === 'v1/Pod' ? [child as Pod] : podsOf(child, pods));
+  if (!failure)
+    return cause ?? notReady(PROGRESSING, `Waiting for the ${what}. If this lasts, run: ${describe}`);
+  const reason = failure.reason?.replace(/\W/g, '') || 'ChildFailed';
+  const details = failure.message ? `: ${failure.message.replace(/\.?$/, '.')}` : '.';
+  return {
+    ...(cause ?? notReady(reason, `The ${what} has failed${details} For more, run: ${describe}`)),
+    isTerminal: true,
+  };
+}
+
+/** The one that most needs somebody's attention, and the first among equals. */
+export function worstOf(problems: readonly Problem[]): Problem | undefined {
+  return (
+    problems.find(({ isTerminal }) => isTerminal) ??
+    problems.find(({ reason }) => reason !== PROGRESSING) ??
+    problems[0]
+  );
+}
+
+/** What the child itself says, if it says that it has given up. */
+function failureOf(kind: Kind, child: Reporting): { reason?: string; message?: string } | undefined {
+  const { phase, reason, message } = child.status ?? {};
+  if (phase !== undefined && phase === FAILED_PHASES[idOf(kind)]) return { reason: reason ?? phase, message };
+  // For other kinds, not progressing is the state of rest.
+  const overdue = conditionWith(child, PROGRESSING, 'False');
+  return (
     conditionWith(child, STALLED, 'True') ??
     conditionWith(child, 'Failed', 'True') ??
-    conditionWith(child, PROGRESSING, 'False');
-  if (isCurrent && stuck?.reason) {
-    return notReady(
-      stuck.reason.replace(/\W/g, ''),
-      `The ${what} has failed: ${stuck.message} For more, run: ${describe}`,
-    );
-  }
-  return notReady(PROGRESSING, `Waiting for the ${what}. If this lasts, run: ${describe}`);
+    (overdue?.reason === 'ProgressDeadlineExceeded' ? overdue : undefined)
+  );
 }
 
 /** A kind that says nothing of its health, such as a ConfigMap, is ready as soon as it exists. */

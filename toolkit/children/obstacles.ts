@@ -1,6 +1,6 @@
 // An apply keeps what others have added, and the sum can be invalid: a NodePort Service with a load balancer's
 // source ranges, or two ports of one name. This works out a valid object that drops only what is in the way.
-import { isObject } from './drift.js';
+import { isObject } from '../kinds/json.js';
 
 /** A field's path, in lowercase and with `*` for an index, since the server's spelling and order are not ours. */
 type Path = readonly string[];

@@ -1,6 +1,6 @@
 // Why a workload's pods do not start, in the kubelet's own words.
-import { notReady } from '../controller/conditions.js';
 import type { Readiness } from '../define/context.js';
+import { notReady } from '../define/readiness.js';
 import type { kinds } from '../kinds/built-in.js';
 import type { ObjectOf } from '../kinds/kind.js';
 import { isTerminating } from '../kinds/resource.js';

@@ -17,7 +17,7 @@ interface PodTemplate {
 }
 
 /** Where each of Kubernetes' workloads keeps the template of its pods. */
-const TEMPLATE_PATHS: Readonly<Record<string, readonly string[]>> = {
+export const TEMPLATE_PATHS: Readonly<Record<string, readonly string[]>> = {
   'apps/v1/Deployment': ['spec', 'template'],
   'apps/v1/StatefulSet': ['spec', 'template'],
   'apps/v1/DaemonSet': ['spec', 'template'],

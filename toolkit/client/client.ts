@@ -1,7 +1,7 @@
 // The Kubernetes verbs. Every change to an existing object is conditional on the version that the caller saw.
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { TooLarge, readLines, readText } from './body.js';
-import { ApiError, type FailureStatus, StaleView, hasCode } from './errors.js';
+import { ApiError, type FailureStatus, NoAnswer, StaleView, hasCode } from './errors.js';
 import {
   type KubeObject,
   type ObjectName,
@@ -11,13 +11,23 @@ import {
 } from '../kinds/resource.js';
 import type { HttpRequest, HttpResponse, Transport } from './transport.js';
 
+/** A leader's time in office. Each renewal of the Lease extends it. */
+export interface Term {
+  /** No write starts later than this. */
+  readonly remainingMs: number;
+  /** Aborts when the term ends, and so cuts off the writes that are under way. */
+  readonly signal: AbortSignal;
+}
+
 export interface ClientOptions {
   /** Who the API server records as having set a field. */
   readonly fieldManager: string;
   /** @default 15000 */
   readonly timeoutMs?: number;
-  /** How much longer this process may write. No write starts later, or is waited on for longer. */
-  readonly writeWindowMs?: () => number;
+  /** Under leader election, this process's right to write. */
+  readonly term?: () => Term | undefined;
+  /** Hears the text of each `Warning` header, as for a deprecated version or a pod that breaks a policy. */
+  readonly onWarning?: (text: string, path: string) => void;
   /** `code` is undefined when no response came. */
   readonly onResponse?: (method: string, code: number | undefined) => void;
 }
@@ -50,6 +60,10 @@ type Request = Omit<HttpRequest, 'timeoutMs'>;
  */
 const PAGE = { firstObjects: 100, maxObjects: 500, bytes: 2 ** 19, maxBytes: 2 ** 22 };
 const MAX_ATTEMPTS = 5;
+const TIMEOUT_MS = 15_000;
+
+/** Webhooks can hold a write for half a minute and then let it through. So after one timeout, writes wait longer. */
+const PATIENCE = { timeoutMs: 35_000, lastsMs: 600_000 };
 
 /** A watch that is silent for this long after the server should have ended it has a dead connection. */
 const WATCH_GRACE_SECONDS = 5;
@@ -57,6 +71,8 @@ const WATCH_GRACE_SECONDS = 5;
 const METADATA = 'application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadata';
 
 export class Client {
+  private patientUntil = 0;
+
   constructor(
     private readonly transport: Transport,
     private readonly options: ClientOptions,
@@ -160,6 +176,12 @@ export class Client {
     });
   }
 
+  /** Has the server validate and admit a new object, and store nothing. */
+  async tryCreate(resource: Resource, namespace: string, manifest: object): Promise<void> {
+    const path = `${this.managed(collectionPath(resource, namespace))}&dryRun=All&fieldValidation=Strict`;
+    await this.call({ method: 'POST', path, body: manifest });
+  }
+
   replace<T extends KubeObject>(resource: Resource<T>, object: T): Promise<T> {
     return this.call({
       method: 'PUT',
@@ -219,12 +241,16 @@ export class Client {
   }
 
   /** Resolves to the object if a finalizer keeps it for now. */
-  async delete<T extends KubeObject>(resource: Resource<T>, seen: T): Promise<T | undefined> {
+  async delete<T extends KubeObject>(
+    resource: Resource<T>,
+    seen: T,
+    propagationPolicy: 'Background' | 'Orphan' = 'Background',
+  ): Promise<T | undefined> {
     const { uid, resourceVersion } = seen.metadata;
     const reply = await this.call<Partial<T>>({
       method: 'DELETE',
       path: objectPath(resource, seen.metadata),
-      body: { propagationPolicy: 'Background', preconditions: { uid, resourceVersion } },
+      body: { propagationPolicy, preconditions: { uid, resourceVersion } },
     });
     return reply.metadata?.deletionTimestamp ? (reply as T) : undefined;
   }
@@ -238,8 +264,15 @@ export class Client {
   }
 
   private async read(request: Request, maxBytes?: number): Promise<string> {
-    const response = await this.open(request, this.options.timeoutMs ?? 15_000);
-    return readText(response.body, maxBytes);
+    const isWrite = request.method !== 'GET';
+    const isPatient = isWrite && performance.now() < this.patientUntil;
+    try {
+      const timeoutMs = this.options.timeoutMs ?? (isPatient ? PATIENCE.timeoutMs : TIMEOUT_MS);
+      return await readText((await this.open(request, timeoutMs)).body, maxBytes);
+    } catch (error) {
+      if (isWrite && error instanceof NoAnswer) this.patientUntil = performance.now() + PATIENCE.lastsMs;
+      throw error;
+    }
   }
 
   /** Repeats a request only when the server says that it did nothing. Other retries belong to the caller. */
@@ -260,15 +293,25 @@ export class Client {
   }
 
   private async send(request: Request, timeoutMs: number): Promise<HttpResponse> {
-    const windowMs = request.method === 'GET' ? Infinity : (this.options.writeWindowMs?.() ?? Infinity);
-    if (windowMs <= 0) throw new StaleView('This replica is not the leader, so it does not write.');
+    const term = request.method === 'GET' ? undefined : this.options.term?.();
+    if (term && term.remainingMs <= 0)
+      throw new StaleView('This replica is not the leader, so it does not write.');
     let response: HttpResponse | undefined;
     try {
-      return (response = await this.transport.send({ ...request, timeoutMs: Math.min(timeoutMs, windowMs) }));
+      const limits = term && { sendWithinMs: term.remainingMs, signal: term.signal };
+      response = await this.transport.send({ ...request, timeoutMs, ...limits });
+      for (const header of response.warnings ?? [])
+        this.options.onWarning?.(warningText(header), request.path);
+      return response;
     } finally {
       this.options.onResponse?.(request.method, response?.status);
     }
   }
+}
+
+/** A header reads `299 - "text"`, with its quotes and backslashes escaped. */
+function warningText(header: string): string {
+  return Buffer.from(header.replace(/^\d+ \S+ "(.*)"$/, '$1').replace(/\\(.)/g, '$1'), 'latin1').toString();
 }
 
 function queryPath(

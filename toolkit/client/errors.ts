@@ -1,3 +1,9 @@
+import { groupOf } from '../kinds/kind.js';
+import type { Resource } from '../kinds/resource.js';
+import { withoutValues } from './refusals.js';
+
+export { messageOf } from '../telemetry/loggable.js';
+
 /** The body that the API server sends with a failure. */
 export interface FailureStatus {
   readonly code: number;
@@ -6,7 +12,11 @@ export interface FailureStatus {
   readonly details?: {
     readonly name?: string;
     readonly kind?: string;
-    readonly causes?: readonly { readonly reason?: string; readonly field?: string }[];
+    readonly causes?: readonly {
+      readonly reason?: string;
+      readonly field?: string;
+      readonly message?: string;
+    }[];
   };
 }
 
@@ -16,7 +26,8 @@ export class ApiError extends Error {
     readonly status: FailureStatus,
     readonly retryAfterMs?: number,
   ) {
-    super(status.message ?? `The API server answered with HTTP ${status.code}.`);
+    const { code, message = `The API server answered with HTTP ${code}.`, details } = status;
+    super(withoutValues(message, details?.causes));
   }
 }
 
@@ -29,8 +40,15 @@ export class StaleView extends Error {}
 /** A request got no answer. It tells the cluster's faults from a controller's own exceptions. */
 export class Unreachable extends Error {}
 
+/** A request was sent, and its time ran out. */
+export class NoAnswer extends Error {}
+
 /** The cluster's CRD is from another release than the operator. */
-export class OutdatedCrd extends Error {}
+export class OutdatedCrd extends Error {
+  constructor(kind: Resource, symptom: string) {
+    super(`The CRD ${kind.plural}.${groupOf(kind)} is outdated: ${symptom}. Apply the CRDs of this release.`);
+  }
+}
 
 export function hasCode(error: unknown, ...codes: number[]): error is ApiError {
   return error instanceof ApiError && codes.includes(error.status.code);
@@ -48,14 +66,17 @@ export function isNamespaceTerminating(error: unknown): boolean {
   );
 }
 
+/** The API server answers 500 to these, though the fault is a webhook's or the request's. */
+const NOT_THE_SERVERS_FAULT =
+  /failed calling webhook|failed to create typed patch object|failed to convert (new|merged) object|duplicate nodePort/;
+
 /** A quota, a webhook, RBAC or validation turned down this one write. Others may still succeed. */
 export function isRejection(error: unknown): error is ApiError {
-  if (hasCode(error, 500)) return error.message.includes('failed calling webhook');
+  if (hasCode(error, 500)) return NOT_THE_SERVERS_FAULT.test(error.message);
   return hasCode(error, 400, 403, 413, 422) && !isStale(error);
 }
 
-export function messageOf(error: unknown): string {
-  // Node reports a failed connection to a name with several addresses this way, with no message of its own.
-  if (error instanceof AggregateError && !error.message) return messageOf(error.errors[0]);
-  return error instanceof Error ? error.message : String(error);
+/** The fields that a refusal names, such as `spec.ports[0].nodePort`. */
+export function invalidFieldsOf(error: unknown): string[] {
+  return hasCode(error, 422) ? (error.status.details?.causes ?? []).flatMap(({ field }) => field ?? []) : [];
 }

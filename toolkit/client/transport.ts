@@ -5,6 +5,7 @@ import type { Readable } from 'node:stream';
 import { isDeepStrictEqual } from 'node:util';
 import { type Connections, connectionsTo, dropIdle } from './connections.js';
 import { Credentials, type Identity } from './credentials.js';
+import { NoAnswer } from './errors.js';
 import type { ClusterAccess } from './kubeconfig.js';
 import { proxyFor } from './proxy.js';
 
@@ -17,12 +18,16 @@ export interface HttpRequest {
   readonly accept?: string;
   /** Covers the whole exchange, up to the last byte of the response. */
   readonly timeoutMs: number;
+  /** It is not sent later than this, however long the credentials or a frozen process take. */
+  readonly sendWithinMs?: number;
   readonly signal?: AbortSignal;
 }
 
 export interface HttpResponse {
   readonly status: number;
   readonly retryAfter?: string;
+  /** The `Warning` headers. */
+  readonly warnings?: readonly string[];
   readonly body: Readable;
 }
 
@@ -42,7 +47,7 @@ export interface TransportOptions {
   readonly mayPrompt?: () => boolean;
   /**
    * Starts a write's timeout only once the credentials are there, as a read's does. An operator leaves this off,
-   * because the timeout is what keeps it from writing after its Lease has run out.
+   * since nobody is there to log in.
    *
    * @default false
    */
@@ -54,6 +59,19 @@ interface Route {
   readonly identity: Identity;
   readonly headers: http.OutgoingHttpHeaders;
   readonly connections: Connections;
+}
+
+/** A timer that fires this late says more about this process than about the server. */
+const OVERSLEPT_MS = 2000;
+
+/** JSON allows these in a string. YAML refuses them, or reads them as line breaks. */
+const NOT_PLAIN_IN_YAML = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g;
+
+function serialized(body: object, contentType = ''): string {
+  const json = JSON.stringify(body);
+  const escaped = (character: string): string =>
+    `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return contentType.endsWith('yaml') ? json.replace(NOT_PLAIN_IN_YAML, escaped) : json;
 }
 
 export class KeepAliveTransport implements Transport {
@@ -87,8 +105,10 @@ export class KeepAliveTransport implements Transport {
     contentType,
     accept,
     timeoutMs,
+    sendWithinMs = Infinity,
     signal,
   }: HttpRequest): Promise<HttpResponse> {
+    const sendBy = performance.now() + sendWithinMs;
     let deadline = performance.now() + timeoutMs;
     let { route } = this;
     if (!route || route.identity !== this.credentials.current) {
@@ -97,14 +117,13 @@ export class KeepAliveTransport implements Transport {
     }
     const { identity, connections } = route;
     // Bytes, because Node would encode the headers along with a string, which spoils a name that is not ASCII.
-    const payload = body && Buffer.from(JSON.stringify(body));
+    const payload = body && Buffer.from(serialized(body, contentType));
     const headers: http.OutgoingHttpHeaders = { ...route.headers, Accept: accept ?? 'application/json' };
     if (payload) {
       headers['Content-Type'] = contentType ?? 'application/json';
       headers['Content-Length'] = payload.length;
     }
-    // A process that was frozen meanwhile must not send a write after its deadline.
-    if (performance.now() >= deadline) throw this.timeout(timeoutMs);
+    if (performance.now() >= Math.min(deadline, sendBy)) throw this.timeout(timeoutMs);
 
     return new Promise((resolve, reject) => {
       const request = this.protocol.request({
@@ -116,7 +135,10 @@ export class KeepAliveTransport implements Transport {
       });
       let response: http.IncomingMessage | undefined;
       const timer = setTimeout(() => {
-        const error = this.timeout(timeoutMs);
+        const error =
+          performance.now() - deadline > OVERSLEPT_MS
+            ? new Error('this process was blocked, and missed the answer')
+            : this.timeout(timeoutMs);
         (response ?? request).destroy(error);
         // A request that still waits for its proxy has no connection yet, and so reports nothing.
         reject(error);
@@ -136,7 +158,8 @@ export class KeepAliveTransport implements Transport {
         response = incoming;
         const status = incoming.statusCode ?? 0;
         if (status === 401) this.refused = identity;
-        resolve({ status, retryAfter: incoming.headers['retry-after'], body: incoming });
+        const warnings = incoming.headers.warning ? incoming.headersDistinct.warning : undefined;
+        resolve({ status, retryAfter: incoming.headers['retry-after'], warnings, body: incoming });
       });
       request.end(payload);
     });
@@ -161,6 +184,6 @@ export class KeepAliveTransport implements Transport {
 
   private timeout(timeoutMs: number): Error {
     const way = this.proxy ? ` through the proxy ${this.proxy.host}` : '';
-    return new Error(`${this.server} did not answer${way} within ${Math.ceil(timeoutMs / 1000)} s`);
+    return new NoAnswer(`${this.server} did not answer${way} within ${Math.ceil(timeoutMs / 1000)} s`);
   }
 }

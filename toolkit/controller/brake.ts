@@ -1,140 +1,192 @@
-// Slows down a write that keeps being needed. Someone is undoing it, and answering at full speed would only
-// load the API server. The brake holds back that one write, and lets go once it is no longer needed.
+// Slows down writes that lead only to more writes, since answering at full speed would just load the API server.
+// There are two kinds of loop. In a fight, somebody keeps undoing one write. In a chain, each pass starts the next.
 import { hash } from 'node:crypto';
 import { scaled } from '../define/time-scale.js';
-import type { Key } from '../kinds/resource.js';
+import { type Key, keyOf } from '../kinds/resource.js';
+import type { Depths } from './depths.js';
+import { type Attempt, type Cause, type PassRecord, stateAfter } from './record.js';
+import { Streak } from './streak.js';
 
-/** Says when two writes are the same. */
-export interface WriteId {
-  /** What is written, such as one field of one child. */
-  readonly target: string;
-  /** A write to the target with other content starts the count afresh. A string is compared exactly. */
-  readonly content?: unknown;
-  /** Whether a torrent of writes is a loop even though each has other content, as with a random value. */
-  readonly mayRunAway?: boolean;
-  /** Counts it as the same write as the last, whatever its content. */
-  readonly isRepeat?: boolean;
-}
+/** A streak is a loop once it has `quick` writes, or `lasting` writes over ten seconds. */
+const FIGHT = { quick: 10, lasting: 4 };
+const CHAIN = { quick: 100, lasting: 10 };
 
-interface Run {
-  readonly since: number;
-  count: number;
-}
+/**
+ * A chain can lead through another controller, and then looks like a busy source. So a torrent of passes that
+ * write is stopped for a moment. If the changes stop too, they were echoes of our writes.
+ */
+const TORRENT = { ms: scaled(10_000), perSecond: 5, probeMs: 1000 };
 
-/** The writes to one target, with no long gap between any two. */
-interface Streak {
-  readonly all: Run;
-  /** The latest of them, which have the same content. */
-  same: Run;
-  content: string;
-  lastAt: number;
-  isRunaway: boolean;
-}
-
-/** The same write engages the brake by coming quickly, or by going on. */
-const QUICK_COUNT = 10;
-const LONG_RUN = { count: 4, ms: scaled(10_000) };
-const RUNAWAY = { ms: scaled(10_000), perSecond: 5 };
-
-const PAUSE_MS = { least: scaled(1000), most: scaled(12_000) };
-
-/** A streak ends after this long without a write. A braked one must outlast a rival that is braked too. */
-const QUIET_MS = { free: scaled(10_000), braked: scaled(26_000) };
+/** A busy source may have ended just as it was probed, so it takes a few more echoes to be sure. */
+const ECHOES_AFTER_PROBE = 3;
 
 /** Times of day, and counts of seconds or less since 1970. */
 const TIMESTAMPS = /\d\d:\d\d:\d\d(\.\d+)?|\d{10,}/g;
 
-export class Brake {
-  private readonly streaks = new Map<Key, Map<string, Streak>>();
-  /** For each key that it holds back, the explanation. */
-  private readonly engaged = new Map<Key, string>();
+interface Fight {
+  readonly streak: Streak;
+  content: Content;
+}
 
-  /** @param onRelease the key's writes have been quiet for long enough */
-  constructor(private readonly onRelease: (key: Key) => void) {
+interface Content {
+  readonly exact: string;
+  readonly timeless: string;
+}
+
+/** The recent passes of one key that wrote something. */
+interface Track {
+  readonly fights: Map<string, Fight>;
+  readonly chain: Streak;
+  depth: number;
+  wroteAt: number;
+  torrent: { readonly since: number; count: number };
+  probeUntil?: number;
+  isEchoed?: boolean;
+  /** Set while the brake holds the key back. */
+  explanation?: string;
+}
+
+export interface Verdict {
+  readonly loop: 'fight' | 'chain';
+  /** How long the write has to wait, which may be 0. */
+  readonly pauseMs: number;
+}
+
+export class Brake {
+  private readonly tracks = new Map<Key, Track>();
+
+  /** @param onRelease the key's loop has been quiet for long enough */
+  constructor(
+    private readonly depths: Depths,
+    private readonly onRelease: (key: Key) => void,
+  ) {
     setInterval(() => this.sweep(), scaled(2000)).unref();
   }
 
   get engagedCount(): number {
-    return this.engaged.size;
+    return [...this.tracks.values()].filter(({ explanation }) => explanation).length;
   }
 
-  /** How long this write has to wait, which may be 0. Undefined unless it is part of a loop. */
-  pauseMs(key: Key, { target, content, isRepeat }: WriteId): number | undefined {
-    const streak = this.streaks.get(key)?.get(target);
-    if (!streak || !isLoop(streak) || hasEnded(streak)) return undefined;
-    if (!streak.isRunaway && !isRepeat && streak.content !== comparable(content)) return undefined;
-    // The pause is as long as the loop so far, so it doubles with each write.
-    const { since } = streak.isRunaway ? streak.all : streak.same;
-    const pause = Math.min(PAUSE_MS.most, Math.max(PAUSE_MS.least, streak.lastAt - since));
-    return Math.max(0, streak.lastAt + pause - performance.now());
+  /** How long the key's next pass has to wait for a probe to end. */
+  delayMs(key: Key, { changes }: Cause): number {
+    const track = this.tracks.get(key);
+    if (!track?.probeUntil) return 0;
+    const remainingMs = track.probeUntil - performance.now();
+    if (remainingMs > 0) return remainingMs;
+    track.isEchoed = (changes.at(-1)?.at ?? 0) < track.probeUntil - TORRENT.probeMs / 2;
+    track.probeUntil = undefined;
+    if (track.isEchoed) track.chain.suspect(ECHOES_AFTER_PROBE);
+    return 0;
   }
 
-  /** Counts a write that changed something. One that fails has its own backoff. */
-  count(key: Key, { target, content: written, isRepeat, mayRunAway = false }: WriteId): void {
-    const content = comparable(written);
-    const now = performance.now();
-    const streaks = this.streaks.get(key) ?? new Map<string, Streak>();
-    let streak = streaks.get(target);
-    if (!streak || hasEnded(streak)) {
-      streak = {
-        all: { since: now, count: 0 },
-        same: { since: now, count: 0 },
-        content,
-        lastAt: now,
-        isRunaway: false,
-      };
-      this.streaks.set(key, streaks.set(target, streak));
+  /** Undefined unless this write is part of a loop. */
+  verdictOn(key: Key, cause: Cause, attempt: Attempt): Verdict | undefined {
+    const track = this.tracks.get(key);
+    if (!track) return undefined;
+    const fight = track.fights.get(targetOf(attempt));
+    if (fight?.streak.isLoop && this.repeats(track, cause, attempt, fight.content, contentOf(attempt)))
+      return { loop: 'fight', pauseMs: fight.streak.pauseMs };
+    if (!track.chain.isLoop || attempt.purpose.isFailureReport || !this.follows(track, cause))
+      return undefined;
+    return { loop: 'chain', pauseMs: track.chain.pauseMs };
+  }
+
+  /** Counts the writes that changed something. One that fails has its own backoff. */
+  count({ key, cause, writes }: PassRecord): void {
+    if (cause.changes.some(({ isNewSpec }) => isNewSpec)) return;
+    // A loop is made of passes, so many like writes in one pass count once.
+    const made = new Map(
+      writes
+        .filter(stateAfter)
+        .reverse()
+        .map((each) => [targetOf(each), each]),
+    );
+    if (made.size === 0) return;
+    const track = this.tracks.get(key) ?? newTrack();
+    this.tracks.set(key, track);
+    for (const [target, attempt] of made) {
+      const content = contentOf(attempt);
+      const fight = track.fights.get(target) ?? { streak: new Streak(FIGHT), content };
+      // The controller has asked for a pass on a timer, so what it does there is no loop unless it was one already.
+      if (cause.trigger !== 'timer' || fight.streak.isLoop)
+        fight.streak.add(this.repeats(track, cause, attempt, fight.content, content));
+      track.fights.set(target, Object.assign(fight, { content }));
     }
-    if (!isRepeat && streak.content !== content) streak.same = { since: now, count: 0 };
-    streak.content = content;
-    streak.lastAt = now;
-    streak.same.count++;
-    streak.all.count++;
-    const ms = now - streak.all.since;
-    streak.isRunaway ||=
-      mayRunAway && ms >= RUNAWAY.ms && streak.all.count >= (RUNAWAY.perSecond * ms) / 1000;
+    if ([...made.values()].every(({ purpose }) => purpose.isFailureReport)) return;
+    track.chain.add(this.follows(track, cause));
+    if (cause.trigger !== 'timer') countTorrent(track);
+    track.depth = this.depths.of(cause);
+    track.wroteAt = performance.now();
   }
 
   engage(key: Key, explanation: string): void {
-    this.engaged.set(key, explanation);
+    const track = this.tracks.get(key);
+    if (track) track.explanation = explanation;
   }
 
   explanationFor(key: Key): string | undefined {
-    return this.engaged.get(key);
+    return this.tracks.get(key)?.explanation;
   }
 
-  /** For when the key has new input, which makes its next writes new too. */
+  /** For when the key has a new spec, which makes its next writes new too. */
   reset(key: Key): void {
-    this.streaks.delete(key);
-    this.engaged.delete(key);
+    this.tracks.delete(key);
+  }
+
+  /** Whether the key's last write is what led to this pass. */
+  private follows({ depth, isEchoed, wroteAt }: Track, cause: Cause): boolean {
+    const changedAt = cause.changes.at(-1)?.at ?? Infinity;
+    return this.depths.of(cause) > depth || (!!isEchoed && changedAt - wroteAt < TORRENT.probeMs);
+  }
+
+  /** A new time alone is no news where the last write brought this one about. In a status it often is. */
+  private repeats(track: Track, cause: Cause, { write }: Attempt, last: Content, next: Content): boolean {
+    if (last.timeless !== next.timeless) return false;
+    const hasTargetChanged = cause.changes.some(
+      ({ view, key }) => view === write.view && key === keyOf(write.name),
+    );
+    return (
+      last.exact === next.exact || this.follows(track, cause) || (hasTargetChanged && write.verb !== 'status')
+    );
   }
 
   private sweep(): void {
-    for (const [key, streaks] of this.streaks) {
-      for (const [target, streak] of streaks) if (hasEnded(streak)) streaks.delete(target);
-      if (streaks.size === 0) this.streaks.delete(key);
-    }
-    for (const key of this.engaged.keys()) {
-      if ([...(this.streaks.get(key)?.values() ?? [])].some(isLoop)) continue;
-      this.engaged.delete(key);
+    for (const [key, track] of this.tracks) {
+      for (const [target, { streak }] of track.fights) if (streak.hasEnded) track.fights.delete(target);
+      const streaks = [track.chain, ...[...track.fights.values()].map(({ streak }) => streak)];
+      if (streaks.every(({ hasEnded }) => hasEnded)) this.tracks.delete(key);
+      if (!track.explanation || streaks.some(({ isLoop }) => isLoop)) continue;
+      track.explanation = undefined;
+      track.isEchoed = false;
       this.onRelease(key);
     }
   }
 }
 
-/** Two writes that differ only in the time are the same write. */
+function newTrack(): Track {
+  const torrent = { since: 0, count: 0 };
+  return { fights: new Map(), chain: new Streak(CHAIN), depth: Infinity, wroteAt: -Infinity, torrent };
+}
+
+function countTorrent(track: Track): void {
+  const now = performance.now();
+  if (now - track.wroteAt > TORRENT.probeMs) track.torrent = { since: now, count: 0 };
+  const ms = now - track.torrent.since;
+  track.torrent.count++;
+  if (ms < TORRENT.ms) return;
+  if (track.torrent.count >= (TORRENT.perSecond * ms) / 1000) track.probeUntil = now + TORRENT.probeMs;
+  track.torrent = { since: now, count: 0 };
+}
+
+function targetOf({ write: { view, name }, purpose: { target, action, field } }: Attempt): string {
+  return target ?? `${action} ${view.kind.kind} ${keyOf(name)} ${field}`;
+}
+
+function contentOf({ purpose: { content = '' } }: Attempt): Content {
+  return { exact: hash('sha256', JSON.stringify(content), 'base64'), timeless: fingerprint(content) };
+}
+
+/** Equal for two values that differ only in the times that they hold. */
 export function fingerprint(content: unknown): string {
   return hash('sha256', JSON.stringify(content).replace(TIMESTAMPS, ''), 'base64');
-}
-
-function comparable(content: unknown = ''): string {
-  return typeof content === 'string' ? content : fingerprint(content);
-}
-
-function isLoop({ same: { count, since }, lastAt, isRunaway }: Streak): boolean {
-  return isRunaway || count >= QUICK_COUNT || (count >= LONG_RUN.count && lastAt - since >= LONG_RUN.ms);
-}
-
-function hasEnded(streak: Streak): boolean {
-  return performance.now() - streak.lastAt > (isLoop(streak) ? QUIET_MS.braked : QUIET_MS.free);
 }

@@ -1,53 +1,58 @@
-// Turns changes in caches into passes of a reconciler, and deals with how each pass ends.
-import type { Cache } from '../cache/cache.js';
+// The engine under every controller: it turns changes in caches into passes, and acts on the record of each.
+import type { View } from '../cache/cluster.js';
 import { MAX_DELAY_MS } from '../client/backoff.js';
 import { StaleView } from '../client/errors.js';
-import type { Outcome, Readiness } from '../define/context.js';
 import type { Declaration } from '../define/controller.js';
 import { MAX_TIMER_MS, millisecondsOf } from '../define/duration.js';
-import { type Key, type KubeObject, keyOf } from '../kinds/resource.js';
-import type { Logger } from '../process/logger.js';
-import type { ControllerMetrics, ReconcileResult } from '../process/metrics.js';
+import { type Key, type KubeObject, keyOf, nameOf, namespaceOf } from '../kinds/resource.js';
+import type { ControllerMetrics } from '../telemetry/metrics.js';
+import { aftermathOf } from './aftermath.js';
 import { Brake } from './brake.js';
 import type { WithConditions } from './conditions.js';
-import { reportFailure } from './failure-report.js';
-import { Failures, TimedOut } from './failures.js';
+import { Dependencies } from './dependencies.js';
+import { Failures, Halted, failureOf } from './failures.js';
+import { Holds } from './holds.js';
 import { Pass, type PassHost } from './pass.js';
+import { type Cause, type Change, type Ending, type PassRecord, stateAfter, stateOf } from './record.js';
 import type { Runtime } from './runtime.js';
+import { conclude } from './status.js';
+import type { Block } from './watchdog.js';
 import { Lane, WorkQueue } from './workqueue.js';
 
-/** A cache that a reconciler depends on. */
+/** A view that a reconciler depends on. */
 export interface Source {
-  readonly cache: Cache;
+  readonly view: View;
   /** The keys that an object concerns. */
   readonly keysOf: (object: KubeObject) => Iterable<Key>;
   /** Whether people create these for the controller to act on. They are what it goes through at the start. */
   readonly isReconciled?: boolean;
-  /** Whether this change gives the reconciler something new to write, as opposed to undoing a write. */
-  readonly isInput?: (before: KubeObject | undefined, after: KubeObject | undefined) => boolean;
 }
 
-export type Reconciler = (pass: Pass) => Promise<Pick<Outcome, 'requeueAfter'> | void>;
+/** @param head the key's object, if it exists */
+export type Reconciler = (pass: Pass, head: KubeObject | undefined) => Promise<Ending>;
 
 const DEFAULT_TIMEOUT_MS = 120_000;
 
-export class Controller implements PassHost {
-  readonly operatorName: string;
-  readonly heads: Cache;
-  readonly settings: never;
-  readonly log: Logger;
-  readonly failures: Failures;
-  readonly brake = new Brake((key) => this.queue.add(key, Lane.Later));
+/** A cause keeps this many of its latest changes. */
+const MAX_CHANGES = 8;
 
+const FIRST: Cause = { trigger: 'start', changes: [] };
+
+export class Controller {
+  readonly heads: View;
+  readonly failures: Failures;
+
+  private readonly host: PassHost;
   private readonly queue: WorkQueue;
   private readonly metrics: ControllerMetrics;
   private readonly timeoutMs: number;
+  private readonly holds = new Holds();
   private readonly sources: Source[] = [];
-  private readonly passes = new Map<Key, Pass>();
-  /** Keys whose reconciler has outlived its timeout. No other may run beside it. */
-  private readonly overdue = new Map<Key, TimedOut>();
-  /** When each key's `requeueAfter` runs out. */
-  private readonly dueAt = new Map<Key, number>();
+  private readonly readers = new Map<View, Dependencies>();
+  /** Why each key that is waiting will run, and when its `requeueAfter` runs out. */
+  private readonly upcoming = new Map<Key, Cause & { readonly dueAt?: number }>();
+  /** With what has changed meanwhile. The event of a write can come before its reply, so they are matched at the end. */
+  private readonly running = new Map<Key, { readonly pass: Pass; readonly heard: Change[] }>();
   private isStarted = false;
 
   constructor(
@@ -56,20 +61,30 @@ export class Controller implements PassHost {
     private readonly reconcile: Reconciler,
   ) {
     const { concurrency, namespaces } = runtime;
-    this.operatorName = runtime.name;
-    this.heads = runtime.caches.of(kind);
-    this.heads.keepAnnotations(options.annotations ?? []);
-    this.settings = Object.fromEntries(
-      Object.keys(options.settings ?? {}).map((key) => [key, runtime.settings[key]]),
-    ) as never;
-    this.log = runtime.log.child({ controller: name });
+    const brake = new Brake(runtime.depths, (key) => this.queue.add(key, Lane.Later));
+    this.heads = runtime.cluster.open(kind, 'reconciled', options.annotations);
+    this.host = {
+      ...runtime,
+      heads: this.heads,
+      settings: Object.fromEntries(
+        Object.keys(options.settings ?? {}).map((key) => [key, runtime.settings[key]]),
+      ),
+      log: runtime.log.child({ controller: name }),
+      brake,
+      onRead: (key, view, read) => this.readers.get(view)?.add(key, keyOf(read)),
+      onLateWrite: (key, error) => {
+        this.holds.once(key, error);
+        this.queue.add(key);
+      },
+      onBlocked: (key, block) => this.onBlocked(key, block),
+    };
     this.timeoutMs = Math.min(millisecondsOf(options.timeout) ?? DEFAULT_TIMEOUT_MS, MAX_TIMER_MS);
     this.failures = new Failures(millisecondsOf(options.maxBackoff) ?? MAX_DELAY_MS);
     this.metrics = runtime.metrics.forController(name, concurrency, () => ({
       depth: this.queue.depth,
       runningSeconds: this.queue.runningSeconds(),
       failing: this.failures.lastingCount,
-      braked: this.brake.engagedCount,
+      braked: brake.engagedCount,
     }));
     this.queue = new WorkQueue({
       work: (key) => this.work(key),
@@ -78,40 +93,41 @@ export class Controller implements PassHost {
       isOpen: (namespace) => runtime.mayWrite() && this.canSee(namespace),
       metrics: this.metrics,
     });
-    this.watch({
-      cache: this.heads,
-      keysOf: ({ metadata }) => [keyOf(metadata)],
-      isReconciled: true,
-      isInput: hasNewSpec,
-    });
+    this.watch({ view: this.heads, keysOf: ({ metadata }) => [keyOf(metadata)], isReconciled: true });
   }
 
   watch(source: Source): void {
+    const { view, keysOf, isReconciled = false } = source;
     this.sources.push(source);
-    source.cache.onChange((before, after, isFirstList) => {
+    this.runtime.cluster.cacheOf(view).onChange((before, after, isFirstList) => {
       if (!this.isStarted) return;
       if (isFirstList) return void (after && this.recheck(source, after));
-      for (const object of [before, after]) {
-        for (const key of object ? source.keysOf(object) : []) {
-          const pass = this.passes.get(key);
-          const isInput = source.isInput?.(before, after) ?? false;
-          if (pass) pass.hear(source.cache, before, after, isInput);
-          else this.onChange(key, isInput);
-        }
+      const object = (after ?? before) as KubeObject;
+      for (const key of new Set([...(before ? keysOf(before) : []), ...(after ? keysOf(after) : [])])) {
+        const state = after ? stateOf(after) : object.metadata.uid;
+        const isNewSpec = isReconciled && hasNewSpec(before, after);
+        this.onChange(key, { view, key: keyOf(object.metadata), state, isNewSpec, at: performance.now() });
       }
     });
   }
 
+  /** A change to an object of this view then concerns the keys whose last pass read it. */
+  watchReads(view: View): void {
+    const readers = new Dependencies((target) => this.runtime.cluster.release(view, nameOf(target)));
+    this.readers.set(view, readers);
+    this.watch({ view, keysOf: ({ metadata }) => readers.readersOf(keyOf(metadata)) });
+  }
+
   /** To a reconciler, a cache without a list would look as if everything had been deleted. */
   canSee(namespace: string): boolean {
-    return this.sources.every(({ cache }) => cache.isCurrent(namespace));
+    return this.sources.every(({ view }) => this.runtime.cluster.isCurrent(view, namespace));
   }
 
   start(): void {
     this.isStarted = true;
     this.queue.start();
-    for (const source of this.sources)
-      for (const object of source.cache.values()) this.recheck(source, object);
+    for (const source of this.sources.filter(({ isReconciled }) => isReconciled))
+      for (const object of this.runtime.cluster.cacheOf(source.view).values()) this.recheck(source, object);
   }
 
   /** Call it when a cache has become current. */
@@ -123,99 +139,134 @@ export class Controller implements PassHost {
   async stop(reason: string): Promise<void> {
     this.isStarted = false;
     const stopped = this.queue.stop();
-    for (const pass of this.passes.values()) pass.abort(new StaleView(reason));
+    for (const { pass } of this.running.values()) pass.abort(new StaleView(reason));
     await stopped;
     if (this.isStarted) return;
     this.failures.clear();
-    this.dueAt.clear();
+    this.upcoming.clear();
   }
 
   /** A pass from before a lost Lease must not write after a regained one, since its view is old. */
   forbidWrites(reason: string): void {
-    for (const pass of this.passes.values()) pass.close(new StaleView(reason));
+    for (const { pass } of this.running.values()) pass.close(new StaleView(reason));
   }
 
-  warn(key: Key, { reason, message }: Readiness): void {
-    const head = this.heads.get(key);
-    if (head) this.runtime.events.record(this.heads.kind, head, { type: 'Warning', reason, message });
-  }
-
-  private onChange(key: Key, isInput: boolean): void {
-    if (isInput) {
-      this.brake.reset(key);
+  private onChange(key: Key, change: Change): void {
+    const running = this.running.get(key);
+    if (running) return void running.heard.push(change);
+    const { changes = [], refreshed, dueAt } = this.upcoming.get(key) ?? {};
+    this.upcoming.set(key, {
+      trigger: 'change',
+      changes: [...changes.slice(1 - MAX_CHANGES), change],
+      refreshed: change.isNewSpec ? undefined : refreshed,
+      dueAt,
+    });
+    if (change.isNewSpec) {
+      this.host.brake.reset(key);
       this.failures.forget(key);
+      this.holds.lift(key);
     }
     this.queue.add(key);
   }
 
-  private recheck({ cache, keysOf, isReconciled }: Source, object: WithConditions): void {
+  private onBlocked(key: Key, block: Block): void {
+    const certainty = block.isCertain ? 'has' : 'may have';
+    this.host.log.warn(
+      { key },
+      `A pass of this object ${certainty} blocked the process for ${Math.round(block.ms / 1000)} s`,
+    );
+    if (!this.runtime.mayWrite()) this.holds.afterBlock(key, block);
+  }
+
+  private recheck({ view, keysOf, isReconciled }: Source, object: WithConditions): void {
     if (!isReconciled) return;
     const isOutdated =
-      cache.kind.hasConditions && object.status?.observedGeneration !== object.metadata.generation;
+      view.kind.hasConditions && object.status?.observedGeneration !== object.metadata.generation;
     for (const key of keysOf(object)) this.queue.add(key, isOutdated ? Lane.Outdated : Lane.Recheck);
   }
 
   private async work(key: Key): Promise<void> {
     const started = performance.now();
+    const waiting = this.upcoming.get(key);
     // Timers can fire a millisecond early.
-    const pass = new Pass(key, this, started + 2 >= (this.dueAt.get(key) ?? Infinity));
-    const head = this.heads.get(key);
-    this.dueAt.delete(key);
-    this.passes.set(key, pass);
-    let result: ReconcileResult = 'success';
-    let requeueMs = Infinity;
-    try {
-      requeueMs = millisecondsOf((await this.runInTime(pass))?.requeueAfter) ?? Infinity;
-      if (requeueMs < Infinity) this.dueAt.set(key, performance.now() + requeueMs);
-      if (pass.setback) result = await this.onFailure(pass, pass.setback);
-      else this.failures.forget(key);
-    } catch (error) {
-      result = await this.onFailure(pass, error, head);
+    const isDue = waiting?.dueAt !== undefined && started + 2 >= waiting.dueAt;
+    const cause: Cause = isDue ? { ...waiting, trigger: 'timer' } : (waiting ?? FIRST);
+    const delayMs = this.holds.delayMs(key) || this.host.brake.delayMs(key, cause);
+    if (delayMs > 0) return this.queue.addAfter(key, delayMs, Lane.Fresh);
+
+    const pass = new Pass(key, cause, this.host);
+    const heard: Change[] = [];
+    this.upcoming.delete(key);
+    this.running.set(key, { pass, heard });
+    const ending = await conclude(pass, await this.run(pass), this.failures.haveBlipsLasted(key));
+    pass.close(ENDED);
+    this.running.delete(key);
+
+    const record = { key, cause, reads: pass.reads, writes: pass.writes, ending };
+    const { result, next } = aftermathOf(record, pass, this.failures);
+    this.host.brake.count(record);
+    if (!ending.failure) this.forgetUnread(record);
+    if (next && this.isStarted) {
+      this.upcoming.set(key, { ...next.cause, dueAt: performance.now() + (ending.requeueMs ?? Infinity) });
+      this.queue.addAfter(key, next.inMs, next.isPrompt ? Lane.Fresh : Lane.Later);
+      if (result !== 'success') this.metrics.retries.inc();
     }
-    pass.close();
-    this.passes.delete(key);
-    const delayMs = Math.min(requeueMs, pass.retry?.inMs ?? Infinity);
-    if (delayMs < Infinity) this.queue.addAfter(key, delayMs, pass.retry?.isPrompt ? Lane.Fresh : Lane.Later);
-    for (const { isInput } of pass.missedChanges()) this.onChange(key, isInput);
+    for (const change of othersAmong(heard, record)) this.onChange(key, change);
     this.metrics.reconciled(result, (performance.now() - started) / 1000);
   }
 
-  private runInTime(pass: Pass): ReturnType<Reconciler> {
-    const { key } = pass;
-    const stillRunning = this.overdue.get(key);
-    if (stillRunning) return Promise.reject(stillRunning);
+  /** It never rejects. */
+  private async run(pass: Pass): Promise<Ending> {
+    let head: KubeObject | undefined;
+    let ending: Ending;
+    try {
+      head = pass.head();
+      if (!head) this.holds.lift(pass.key);
+      const held = this.holds.take(pass.key);
+      ending = held
+        ? { head, failure: failureOf(held) }
+        : await this.inTime(pass, this.reconcile(pass, head));
+    } catch (error) {
+      ending = { head, failure: failureOf(error) };
+    }
+    const { failure } = ending;
+    // What a reconciler throws once it has been told to stop says nothing about the object.
+    const wasStopped = pass.wasAborted && failure?.readiness.reason !== 'TimedOut';
+    const isLeaving = failure?.type === 'terminating' && namespaceOf(pass.key) !== '';
+    return failure && (wasStopped || isLeaving) ? { failure: { ...failure, type: 'interrupted' } } : ending;
+  }
+
+  private inTime(pass: Pass, running: Promise<Ending>): Promise<Ending> {
     return new Promise((resolve, reject) => {
       const timer = setTimeout(() => {
-        const error = new TimedOut(
-          `The controller did not finish within ${this.timeoutMs / 1000} s. It will try again.`,
-        );
-        this.overdue.set(key, error);
+        const message = `The controller did not finish within ${this.timeoutMs / 1000} s. It will try again.`;
+        const error = new Halted('TimedOut', message);
+        this.holds.untilSettled(pass.key, error, running);
         reject(error);
-        pass.close(error);
+        pass.close(error, true);
         pass.abort(error);
       }, this.timeoutMs);
-      void this.reconcile(pass)
-        .then(resolve, reject)
-        .then(() => {
-          clearTimeout(timer);
-          this.overdue.delete(key);
-        });
+      void running.then(resolve, reject).then(() => clearTimeout(timer));
     });
   }
 
-  private async onFailure(pass: Pass, error: unknown, head?: KubeObject): Promise<ReconcileResult> {
-    // What a reconciler throws once it has been told to stop says nothing about the object.
-    if (!this.isStarted || (pass.wasAborted && !(error instanceof TimedOut))) {
-      pass.retryIn(0);
-      return 'requeue';
+  private forgetUnread({ key, reads }: PassRecord): void {
+    for (const [view, readers] of this.readers) {
+      const names = reads.flatMap((read) => (read.view === view && 'name' in read.of ? keyOf(read.of) : []));
+      readers.keepOnly(key, new Set(names));
     }
-    const isError = await reportFailure(pass, this.failures, error, head);
-    if (pass.retry) this.metrics.retries.inc();
-    return isError ? 'error' : 'requeue';
   }
 }
 
-export function hasNewSpec(before: KubeObject | undefined, after: KubeObject | undefined): boolean {
+const ENDED = new StaleView('This pass has ended, so it cannot write.');
+
+/** A pass's own write is no news to it. In another view of the same kind it is, since the pass may have read that. */
+function othersAmong(heard: readonly Change[], { writes }: PassRecord): Change[] {
+  const own = new Map(writes.map((attempt) => [stateAfter(attempt), attempt.write.view]));
+  return heard.filter(({ state, view }) => own.get(state) !== view);
+}
+
+function hasNewSpec(before: KubeObject | undefined, after: KubeObject | undefined): boolean {
   const generation = after?.metadata.generation;
   // Of a kind that has no generation, such as a ConfigMap, any change may be one to act on.
   return after !== undefined && (generation === undefined || generation !== before?.metadata.generation);

@@ -19,11 +19,11 @@ export class Dependencies {
   }
 
   /** After a whole pass, forgets what the reader no longer looked at. */
-  keepOnly(reader: Key, wanted: readonly string[]): void {
+  keepOnly(reader: Key, wanted: ReadonlySet<string>): void {
     const targets = this.targets.get(reader);
     if (!targets) return;
     for (const target of targets) {
-      if (wanted.includes(target)) continue;
+      if (wanted.has(target)) continue;
       targets.delete(target);
       const readers = this.readers.get(target);
       if (readers?.delete(reader) && readers.size > 0) continue;

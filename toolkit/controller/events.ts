@@ -4,7 +4,7 @@ import { isRejection, messageOf } from '../client/errors.js';
 import type { Occurrence } from '../define/context.js';
 import { kinds } from '../kinds/built-in.js';
 import { type KubeObject, type Resource, referenceTo } from '../kinds/resource.js';
-import type { Logger } from '../process/logger.js';
+import type { Logger } from '../telemetry/logger.js';
 import { clipped, timestamp } from './conditions.js';
 
 const MAX_PENDING = { perNamespace: 100, inAll: 2000 };

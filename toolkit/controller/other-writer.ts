@@ -1,4 +1,4 @@
-import type { ManagedFields } from '../cache/slim.js';
+import type { ManagedFields } from '../cache/managed-fields.js';
 
 /**
  * Who is undoing our write, as far as an object's `managedFields` tell: whoever now owns the field, else

@@ -1,78 +1,60 @@
-// One run of a reconciler for one key. Every write goes through it, past the brake.
-import type { Cache } from '../cache/cache.js';
-import { StaleView } from '../client/errors.js';
-import type { BaseContext, Finding, Logger, Readiness } from '../define/context.js';
-import { TerminalError } from '../define/errors.js';
-import type { Key, KubeObject, ObjectName } from '../kinds/resource.js';
-import type { Logger as ProcessLogger } from '../process/logger.js';
-import type { Brake, WriteId } from './brake.js';
-import {
-  READY,
-  type WithConditions,
-  conditionOf,
-  notReady,
-  observedStatus,
-  withReady,
-} from './conditions.js';
+// One run of a reconciler for one key. All that it reads and writes goes through here, and into its record.
+import pLimit from 'p-limit';
+import type { Cluster, View, Write } from '../cache/cluster.js';
+import { byLabel } from '../cache/store.js';
+import { dataOf } from '../children/generated.js';
+import { isSecret } from '../children/child.js';
+import { StaleView, Unreachable, hasCode, isRejection } from '../client/errors.js';
+import type { Occurrence } from '../define/context.js';
+import { WRITE_LOOP } from '../define/readiness.js';
+import type { Kind } from '../kinds/kind.js';
+import { type Key, type KubeObject, type ObjectName, nameOf } from '../kinds/resource.js';
+import { loggable } from '../telemetry/loggable.js';
+import { Secrets } from '../telemetry/secrets.js';
+import type { Brake, Verdict } from './brake.js';
+import { Braked } from './failures.js';
 import { otherWriter } from './other-writer.js';
-import { droppedField, isStored, withDefaults } from './stored-status.js';
+import { type Attempt, type Cause, type Purpose, type Read, readId, stateAfter, stateOf } from './record.js';
+import type { Runtime } from './runtime.js';
+import type { Block } from './watchdog.js';
 
 /** What the passes of one controller share. */
-export interface PassHost {
-  readonly operatorName: string;
-  /** The cache of the objects that the keys name. */
-  readonly heads: Cache;
-  readonly settings: BaseContext<never>['settings'];
-  readonly log: ProcessLogger;
+export interface PassHost extends Pick<
+  Runtime,
+  'name' | 'depths' | 'watchdog' | 'events' | 'secrets' | 'log'
+> {
+  readonly cluster: Cluster;
+  /** The objects that the keys name. */
+  readonly heads: View;
+  readonly settings: object;
   readonly brake: Brake;
-  /** Records a warning Event on the key's object, if there is one. */
-  warn(key: Key, problem: Readiness): void;
+  /** From now on, a change to this object concerns the key. */
+  onRead(key: Key, view: View, name: ObjectName): void;
+  /** The controller has tried to write after its function had returned. */
+  onLateWrite(key: Key, error: Error): void;
+  onBlocked(key: Key, block: Block): void;
 }
 
-export interface Write extends Partial<WriteId> {
-  readonly cache: Cache;
-  readonly name: ObjectName;
-  /** The version that the write changes. */
-  readonly seen?: KubeObject;
-  /** Completes "The operator keeps having to ... the Deployment web". */
-  readonly verb: string;
-  /** The field that made the write necessary. */
-  readonly field?: string;
-}
+export type Level = 'debug' | 'info' | 'warn' | 'error';
 
-interface Change {
-  readonly cache: Cache;
-  readonly state: string;
-  readonly isInput: boolean;
-}
-
-/** The brake holds this write back for now. */
-export class Braked extends Error {}
-
-export const WRITE_LOOP = 'WriteLoop';
+const MAX_CONFIRMATIONS_AT_ONCE = 8;
 
 export class Pass {
-  /** A failure that did not end the pass. It is logged and tried again all the same. */
-  setback: Error | undefined;
-  /** The soonest retry that anything has asked for. */
-  retry: { readonly inMs: number; readonly isPrompt: boolean } | undefined;
+  readonly reads: Read[] = [];
+  readonly writes: Attempt[] = [];
 
-  private readonly heard: Change[] = [];
-  private readonly counted = new Set<string>();
+  private readonly secrets: Secrets;
   private aborter: AbortController | undefined;
   private abortReason: Error | undefined;
-  private closedBy: Error | undefined;
+  private closed: { readonly reason: Error; readonly mayReport: boolean } | undefined;
 
-  /**
-   * @param isScheduled whether the controller asked for this pass, so that its writes are no loop
-   * @param written what its writes have put in each cache. Another cache of the same kind learns of them later.
-   */
   constructor(
     readonly key: Key,
+    readonly cause: Cause,
     readonly host: PassHost,
-    private readonly isScheduled: boolean,
-    private readonly written = new Map<Cache, Set<string>>(),
-  ) {}
+  ) {
+    this.secrets = new Secrets(key);
+  }
 
   /** Made on demand, since most passes never use it. */
   get signal(): AbortSignal {
@@ -81,24 +63,8 @@ export class Pass {
     return this.aborter.signal;
   }
 
-  get log(): Logger {
-    const at = (level: keyof Logger) => (message: string, fields?: object) =>
-      this.host.log[level]({ ...fields, key: this.key }, '%s', message);
-    return { debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error') };
-  }
-
   get wasAborted(): boolean {
     return this.abortReason !== undefined;
-  }
-
-  /** What has changed since the pass began, other than by its own writes. */
-  missedChanges(): Change[] {
-    return this.heard.filter(({ cache, state }) => !this.written.get(cache)?.has(state));
-  }
-
-  /** @param isPrompt whether the retry goes ahead of other retries and rechecks */
-  retryIn(inMs: number, isPrompt = false): void {
-    if (inMs < (this.retry?.inMs ?? Infinity)) this.retry = { inMs, isPrompt };
   }
 
   /** Asks the reconciler to stop. It may still write. */
@@ -107,129 +73,159 @@ export class Pass {
     this.aborter?.abort(reason);
   }
 
-  /** Refuses any further write. */
-  close(reason: Error = ENDED): void {
-    this.closedBy ??= reason;
+  /** Refuses any further write, but for a report of the failure if that is allowed. */
+  close(reason: Error, mayReport = false): void {
+    if (!this.closed || !mayReport) this.closed = { reason, mayReport };
   }
 
-  /** The event of our own write can come before its reply, so the two are matched up only at the end. */
-  hear(cache: Cache, before: KubeObject | undefined, after: KubeObject | undefined, isInput: boolean): void {
-    this.heard.push({ cache, state: after ? stateOf(after) : `${before?.metadata.uid}`, isInput });
+  /** The key's object as the cache has it now. */
+  head(): KubeObject | undefined {
+    return this.host.cluster.get(this.host.heads, nameOf(this.key));
   }
 
-  /** The head as it is now, unless it has been replaced or its spec has changed since it was `seen`. */
-  headIfStill(seen: KubeObject | undefined): KubeObject | undefined {
-    const head = this.host.heads.get(this.key);
-    const isSame =
-      head?.metadata.uid === seen?.metadata.uid && head?.metadata.generation === seen?.metadata.generation;
-    return isSame ? head : undefined;
+  /** Reads one object, and has the key reconciled again when that changes. */
+  async get(view: View, name: ObjectName): Promise<KubeObject | undefined> {
+    // First, so that no change can slip in between.
+    this.host.onRead(this.key, view, name);
+    const index = this.noteRead({ view, of: name, found: [] });
+    const object = await this.host.cluster.read(view, name);
+    if (object) this.noteRead({ view, of: name, found: [object] }, index);
+    return object;
   }
 
-  async write<T extends KubeObject | undefined>(write: Write, send: () => Promise<T>): Promise<T> {
-    if (this.closedBy) throw this.closedBy;
-    const { cache, name, verb, field } = write;
-    const id = { target: `${verb} ${cache.kind.kind} ${name.namespace}/${name.name} ${field}`, ...write };
-    const pauseMs = this.counted.has(id.target) ? undefined : this.host.brake.pauseMs(this.key, id);
-    if (pauseMs !== undefined) await this.slowDown(write, pauseMs);
-    const result = await send();
-    // A write that the server reduced to nothing wakes nobody, so it cannot be part of a loop.
-    if (result && result.metadata.resourceVersion === write.seen?.metadata.resourceVersion) return result;
-    // A loop is made of passes, so many like writes in one pass count once.
-    if ((!this.isScheduled || pauseMs !== undefined) && !this.counted.has(id.target))
-      this.host.brake.count(this.key, id);
-    this.counted.add(id.target);
-    if (result) this.noteWritten(cache, stateOf(result));
+  /** The objects with a label. Without a namespace, in all of them. */
+  list(view: View, label: string, value: string, namespace: string): KubeObject[] {
+    const labelled = this.host.cluster.find(view, byLabel(label), value, namespace);
+    const found = labelled.filter(({ metadata }) => !namespace || metadata.namespace === namespace);
+    this.noteRead({ view, of: { namespace, label, value }, found });
+    return found;
+  }
+
+  /** For an object that came straight from a cache. Returns the read's place in the record. */
+  noteRead(read: Read, index = this.reads.length): number {
+    this.reads[index] = read;
+    if (isSecret(read.view)) for (const secret of read.found) this.conceal(dataOf(secret));
+    return index;
+  }
+
+  /** Throws `StaleView` unless the API server agrees with everything that this pass has read. */
+  async confirmReads(): Promise<void> {
+    const limit = pLimit(MAX_CONFIRMATIONS_AT_ONCE);
+    const verdicts = await Promise.all(
+      this.reads.map(async (read, index) => {
+        // An object that changes all the time would never be confirmed otherwise.
+        const isRecent = this.cause.refreshed?.has(readId(read));
+        const isCurrent = isRecent || this.agrees(read, await limit(() => this.fetch(read)));
+        this.reads[index] = { ...read, isRefreshed: true };
+        return isCurrent ? undefined : read.view.kind.kind;
+      }),
+    );
+    const outdated = verdicts.find(Boolean);
+    if (outdated) throw new StaleView(`A ${outdated} has changed since the controller read it.`);
+  }
+
+  /** Throws `StaleView` unless the key's object, or its absence, is still as it was `seen`. */
+  async confirmHead(seen: KubeObject | undefined): Promise<void> {
+    const { cluster, heads } = this.host;
+    const live = await cluster.fetch(heads, nameOf(this.key));
+    if (live?.metadata.resourceVersion !== seen?.metadata.resourceVersion)
+      throw new StaleView(`${heads.kind.kind} ${this.key} has changed.`);
+  }
+
+  /** The one writer. It resolves to the object as it is afterwards, if that exists. */
+  async write(write: Write, purpose: Purpose): Promise<KubeObject | undefined> {
+    const { brake, cluster, depths } = this.host;
+    const verdict = brake.verdictOn(this.key, this.cause, { write, purpose });
+    if (verdict) await this.slowDown({ write, purpose }, verdict);
+    if (this.closed && !(this.closed.mayReport && purpose.isFailureReport)) throw this.closed.reason;
+    let result: KubeObject | undefined;
+    try {
+      result = await cluster.write(write);
+    } catch (error) {
+      const mayHaveHappened =
+        error instanceof Unreachable || (hasCode(error, 500, 502, 503, 504) && !isRejection(error));
+      if (write.verb === 'delete' && mayHaveHappened)
+        this.announceDeletion(write, purpose, 'May have deleted');
+      throw error;
+    }
+    const attempt = { write, purpose, result };
+    const state = stateAfter(attempt);
+    this.writes.push(attempt);
+    if (state) depths.note(state, this.cause);
+    if (write.verb === 'delete') this.announceDeletion(write, purpose, 'Deleted');
     return result;
   }
 
-  async delete(cache: Cache, seen: KubeObject): Promise<void> {
-    await this.write({ cache, name: seen.metadata, verb: 'delete' }, () => cache.delete(seen));
-    this.noteWritten(cache, seen.metadata.uid);
+  /** Keeps the values of a Secret's `data` out of all that this pass says. */
+  conceal(data: object | undefined): void {
+    this.secrets.add(data);
+    if (!this.secrets.isEmpty) this.host.secrets.add(this.secrets);
   }
 
-  patchMetadata(cache: Cache, seen: KubeObject, metadata: object): Promise<KubeObject> {
-    const write = {
-      cache,
-      name: seen.metadata,
-      seen,
-      verb: 'update',
-      field: 'metadata',
-      content: metadata,
-    };
-    return this.write(write, () => cache.patchMetadata(seen, metadata));
+  readonly mask = (text: string): string => this.secrets.mask(text);
+
+  log(level: Level, message: string, fields?: object): void {
+    const { log } = this.host;
+    if (!log.isLevelEnabled(level)) return;
+    log[level](
+      { ...(loggable(fields, this.mask) as object), key: this.key },
+      '%s',
+      loggable(message, this.mask),
+    );
   }
 
-  /** Writes only a status that differs, and resolves to whether it did. Without `fields`, those stay. */
-  async report(
-    cache: Cache,
-    seen: WithConditions,
-    fields: object | undefined,
-    findings: readonly Finding[],
-    verb = 'update',
-  ): Promise<boolean> {
-    if (!cache.kind.hasConditions) {
-      if (!fields) return false;
-      const advice = `Give ${cache.kind.kind} a status with kindOf(..., { conditions: true }), or return none.`;
-      throw new TerminalError(
-        'UndeclaredKind',
-        `The controller reports a status for a kind that has none. ${advice}`,
-      );
-    }
-    const loop = cache === this.host.heads ? this.host.brake.explanationFor(this.key) : undefined;
-    // The rival may be another install that has slowed down too. Its account will do, and spares a second fight.
-    const before = conditionOf(seen, READY);
-    const account = loop && before?.reason === WRITE_LOOP ? before.message : loop;
-    const shown = account ? withReady(findings, notReady(WRITE_LOOP, account)) : findings;
-    const own = fields ? withDefaults(cache.kind, fields) : seen.status;
-    // The round trip drops undefined fields, as the server would.
-    const text = JSON.stringify({ ...own, ...observedStatus(seen, shown) });
-    const status = JSON.parse(text) as Record<string, unknown>;
-    if (isStored(cache.kind, status, seen.status)) return false;
-
-    const write = {
-      cache,
-      name: seen.metadata,
-      seen,
-      verb,
-      field: 'status',
-      content: [fields, findings],
-      // While the brake holds, findings come and go with its pauses, which must not restart the count.
-      isRepeat: loop !== undefined,
-    };
-    const stored: WithConditions = await this.write(write, () => cache.setStatus(seen, status));
-    const dropped = droppedField(cache.kind, status, stored.status);
-    if (dropped) this.setback ??= cache.outdated(`it does not keep status.${dropped}`);
-    return true;
+  event(kind: Kind, object: KubeObject | undefined, occurrence: Occurrence): void {
+    if (object)
+      this.host.events.record(kind, object, { ...occurrence, message: this.mask(occurrence.message) });
   }
 
-  /** The toolkit's own report of a failure, which goes out even after a timeout has closed the pass. */
-  async reportLast(head: KubeObject, findings: readonly Finding[]): Promise<void> {
-    const epilogue = new Pass(this.key, this.host, false, this.written);
-    // Under a verb of its own, or it would interrupt the very streak that it reports.
-    await epilogue.report(this.host.heads, head, undefined, findings, 'correct');
+  /** Says something that people must not miss, in the log and in an Event on the key's object. */
+  announce(occurrence: Occurrence): void {
+    this.log(occurrence.type === 'Warning' ? 'warn' : 'info', occurrence.message);
+    this.event(this.host.heads.kind, this.head(), occurrence);
   }
 
-  private noteWritten(cache: Cache, state: string): void {
-    this.written.set(cache, (this.written.get(cache) ?? new Set<string>()).add(state));
+  private async fetch({ view, of }: Read): Promise<KubeObject[]> {
+    const { cluster } = this.host;
+    if ('label' in of) return cluster.fetchLabelled(view, of.label, of.value, of.namespace);
+    return [(await cluster.fetch(view, of)) ?? []].flat();
   }
 
-  private async slowDown({ cache, name, verb, field }: Write, pauseMs: number): Promise<void> {
-    const { brake, operatorName } = this.host;
+  /** What the pass has itself written since the read is no disagreement. */
+  private agrees({ found }: Read, live: readonly KubeObject[]): boolean {
+    const known = new Set([...found.map(stateOf), ...this.writes.map(stateAfter)]);
+    const uids = new Set(live.map(({ metadata }) => metadata.uid));
+    return (
+      live.every((object) => known.has(stateOf(object))) &&
+      found.every(({ metadata: { uid } }) => uids.has(uid) || known.has(uid))
+    );
+  }
+
+  private announceDeletion({ view, name, seen }: Write, { why }: Purpose, verb: string): void {
+    const where = name.namespace === nameOf(this.key).namespace ? '' : `${name.namespace}/`;
+    const message = `${verb} the ${view.kind.kind} ${where}${name.name}${why ? `, because ${why}` : ''}.`;
+    const occurrence: Occurrence = { type: 'Normal', reason: 'Deleted', message };
+    this.announce(occurrence);
+    if (!this.head()) this.event(view.kind, seen, occurrence);
+  }
+
+  private async slowDown(attempt: Attempt, { loop, pauseMs }: Verdict): Promise<void> {
+    const { brake, cluster, name: us } = this.host;
     let explanation = brake.explanationFor(this.key);
     if (explanation === undefined) {
-      const writers = await cache.fetchWriters(name).catch(() => []);
-      const what = `${verb} ${field ? `${field} of ` : ''}the ${cache.kind.kind} ${name.name}`;
-      explanation = `The operator keeps having to ${what}, and has slowed down. ${otherWriter(writers, operatorName, field)}`;
+      const { view, name } = attempt.write;
+      const { action, field } = attempt.purpose;
+      const cause =
+        loop === 'chain'
+          ? 'Each of its passes starts another. Look for a value that differs in every pass, or for objects that read each other.'
+          : otherWriter(await cluster.fetchWriters(view, name).catch(() => []), us, field);
+      const what = `${action} ${field ? `${field} of ` : ''}the ${view.kind.kind} ${name.name}`;
+      explanation = `The operator keeps having to ${what}, and has slowed down. ${cause}`;
       brake.engage(this.key, explanation);
-      this.host.log.warn({ key: this.key }, '%s', explanation);
-      this.host.warn(this.key, notReady(WRITE_LOOP, explanation));
+      this.announce({ type: 'Warning', reason: WRITE_LOOP, message: explanation });
     }
     if (pauseMs === 0) return;
-    this.retryIn(pauseMs);
+    this.writes.push({ ...attempt, pauseMs });
     throw new Braked(explanation);
   }
 }
-
-const ENDED = new StaleView('This pass has ended, so its context cannot write. Await every call to it.');
-
-const stateOf = ({ metadata }: KubeObject): string => `${metadata.uid}@${metadata.resourceVersion}`;

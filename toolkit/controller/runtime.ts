@@ -1,8 +1,11 @@
-import type { Caches } from '../cache/caches.js';
+import type { LiveCluster } from '../cache/live-cluster.js';
 import type { ChildPolicy } from '../define/child-policy.js';
-import type { Logger } from '../process/logger.js';
-import type { Metrics } from '../process/metrics.js';
+import type { Logger } from '../telemetry/logger.js';
+import type { MetricsRegistry } from '../telemetry/metrics.js';
+import type { RecentSecrets } from '../telemetry/secrets.js';
+import type { Depths } from './depths.js';
 import type { EventRecorder } from './events.js';
+import type { Watchdog } from './watchdog.js';
 
 /** What the controllers of one process share. */
 export interface Runtime {
@@ -16,8 +19,11 @@ export interface Runtime {
   readonly mayWrite: () => boolean;
   readonly settings: Readonly<Record<string, unknown>>;
   readonly policy: ChildPolicy;
-  readonly caches: Caches;
+  readonly cluster: LiveCluster;
+  readonly depths: Depths;
+  readonly watchdog: Watchdog;
   readonly events: EventRecorder;
-  readonly metrics: Metrics;
+  readonly metrics: MetricsRegistry;
+  readonly secrets: RecentSecrets;
   readonly log: Logger;
 }

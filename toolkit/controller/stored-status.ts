@@ -1,7 +1,14 @@
 // What the API server will make of a status. Comparing with anything else would cost a write in every pass.
 import { isDeepStrictEqual } from 'node:util';
+import type { FieldSet } from '../cache/managed-fields.js';
+import { OutdatedCrd } from '../client/errors.js';
+import { notReady } from '../define/readiness.js';
 import { declarationOf } from '../kinds/define-kind.js';
+import { type Fields, isObject } from '../kinds/json.js';
 import type { Kind } from '../kinds/kind.js';
+import type { WithConditions } from './conditions.js';
+import { failureOf } from './failures.js';
+import type { Attempt, Failure } from './record.js';
 
 /** The parts of a valibot schema that lead to a default. */
 interface Shape {
@@ -37,15 +44,44 @@ export function isStored(kind: Kind, status: Record<string, unknown>, stored: ob
   return isDeepStrictEqual(status, mayLackGeneration(kind) ? { observedGeneration, ...stored } : stored);
 }
 
-/** A field that the server has pruned, because its CRD is older than the controller. */
-export function droppedField(
-  kind: Kind,
-  status: Record<string, unknown>,
-  stored: object = {},
-): string | undefined {
-  return Object.keys(status)
-    .filter((field) => field !== 'observedGeneration' || !mayLackGeneration(kind))
-    .find((field) => status[field] !== null && !Object.hasOwn(stored, field));
+/** The controller's fields, and beside them the stored ones that other writers own. */
+export function withForeignFields(own: object, stored: unknown, foreign: FieldSet | undefined): object {
+  if (!foreign || !isMap(stored)) return own;
+  const merged: Record<string, unknown> = { ...own };
+  for (const [member, inner = {}] of Object.entries(foreign)) {
+    const name = member.slice('f:'.length);
+    if (!member.startsWith('f:') || !Object.hasOwn(stored, name)) continue;
+    const isOwnedInParts = Object.keys(inner).some((each) => each.startsWith('f:'));
+    const ours = merged[name];
+    if (!Object.hasOwn(own, name))
+      merged[name] = isOwnedInParts ? withForeignFields({}, stored[name], inner) : stored[name];
+    else if (isMap(ours)) merged[name] = withForeignFields(ours, stored[name], inner);
+  }
+  return merged;
+}
+
+const isMap = (value: unknown): value is Fields =>
+  isObject(value) && !Array.isArray(value) && !('toJSON' in value);
+
+/** Set if this is a write of a status from which the server has pruned a field. */
+export function droppedFieldIn({ write, result }: Attempt): Failure | undefined {
+  if (write.verb !== 'status' || !result) return undefined;
+  const { kind } = write.view;
+  const stored = (result as WithConditions).status ?? {};
+  const field = Object.keys(write.body)
+    .filter((each) => each !== 'observedGeneration' || !mayLackGeneration(kind))
+    .find((each) => write.body[each] !== null && !Object.hasOwn(stored, each));
+  if (field === undefined) return undefined;
+  const declared = declarationOf(kind);
+  const known = [
+    'conditions',
+    'observedGeneration',
+    ...Object.keys((declared?.status as Shape | undefined)?.entries ?? {}),
+  ];
+  if (!declared || known.includes(field))
+    return failureOf(new OutdatedCrd(kind, `it does not keep status.${field}`));
+  const message = `The controller returns status.${field}, which ${kind.kind} does not declare. Add it to the kind's status, or leave it out.`;
+  return { type: 'unstorable', message, readiness: notReady('UndeclaredField', message) };
 }
 
 /** Someone else's CRD may keep the generation only in each condition. */

@@ -2,7 +2,7 @@
 // Lanes put what someone is waiting for first, and within a lane the namespaces take turns.
 import { MAX_TIMER_MS } from '../define/duration.js';
 import { type Key, namespaceOf } from '../kinds/resource.js';
-import type { QueueMetrics } from '../process/metrics.js';
+import type { QueueMetrics } from '../telemetry/metrics.js';
 
 /** Most urgent first. */
 export const Lane = {

@@ -32,7 +32,8 @@ export interface Outcome<Status = never> {
    */
   readonly ready?: boolean | Readiness;
   /**
-   * Replaces the controller's own fields of the status.
+   * Replaces the controller's own fields of the status. A field that another writer has set stays, unless this
+   * has it, if only as `undefined`.
    *
    * @default - they stay as they are
    */
@@ -93,8 +94,8 @@ export interface Context<
   readonly labels: Readonly<Record<string, string>>;
 
   /**
-   * Makes these the object's children: it deletes those that are no longer listed, then creates or repairs the
-   * others in order. Fields that other tools have added stay. A child that cannot be written, because the API
+   * Makes these the object's children: it creates or repairs them in order. Those that are no longer listed are
+   * deleted when the pass ends, if all of these were written. Fields that other tools have added stay. A child that cannot be written, because the API
    * server refuses it or a stranger's object has its name, stops those after it: `ready` then gives the cause,
    * and the pass is tried again later.
    *
@@ -114,8 +115,8 @@ export interface Context<
   get<K extends Reads>(kind: K, reference: Reference): Promise<ObjectOf<K> | undefined>;
 
   /**
-   * The text under `key` in a child Secret, or a new value from `generate` while there is none. Put the
-   * result under that key when you apply the Secret, and it is made only once, whatever crashes or lags.
+   * The text under `key` in a child Secret. While there is none, it stores a value from `generate` there first,
+   * so the result is safe to use at once. Throws `WriteRejected` if that value cannot be stored.
    */
   generated(secret: Reference, key: string, generate: () => string): Promise<string>;
 

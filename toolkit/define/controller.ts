@@ -105,11 +105,12 @@ export interface ControllerOptions<
   ): Promise<Outcome<StatusOf<K>> | void> | Outcome<StatusOf<K>> | void;
   /**
    * Cleans up outside the cluster. A finalizer, which is stored before the first `reconcile`, keeps a deleted
-   * object until this has returned. It may run more than once, and also if `reconcile` never did.
+   * object until this has returned. To wait and be called again, return `ctx.notReady(...)` or `{ ready: false }`.
+   * It may run more than once, and also if `reconcile` never did.
    */
   finalize?(
     object: Reconciled<K, Annotation>,
-    context: Omit<Context<Owns, Reads, Observes, SettingValues<S>>, 'apply' | 'generated' | 'notReady'>,
+    context: Omit<Context<Owns, Reads, Observes, SettingValues<S>>, 'apply' | 'generated'>,
   ): unknown;
 }
 

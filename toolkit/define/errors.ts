@@ -1,5 +1,6 @@
 // The errors that mean something between a controller and the toolkit.
 import type { Readiness } from './context.js';
+import { notReady } from './readiness.js';
 
 /**
  * Throw this when trying again cannot help. The object shows `Ready` False and `Stalled` True with this reason
@@ -21,7 +22,26 @@ export class TerminalError extends Error {
 export class WriteRejected extends Error {
   /** The `Ready` condition that stands for it. */
   get readiness(): Readiness {
-    const message = `${this.message}. Remove the cause; the operator keeps trying.`;
-    return { holds: false, reason: 'WriteRejected', message };
+    return notReady('WriteRejected', `${this.message}. Remove the cause; the operator keeps trying.`);
   }
+}
+
+/** Someone else's object has the name that a child needs. */
+export class NameConflict extends WriteRejected {
+  override get readiness(): Readiness {
+    return notReady('NameConflict', this.message);
+  }
+}
+
+export const invalidChild = (message: string): TerminalError => new TerminalError('InvalidChild', message);
+
+/** The compiler catches this too, except for constructs and for code without types. */
+export function undeclared(
+  { apiVersion, kind }: { apiVersion?: string; kind: string },
+  option: string,
+): TerminalError {
+  return new TerminalError(
+    'UndeclaredKind',
+    `The controller uses ${kind}${apiVersion ? ` of ${apiVersion}` : ''} without declaring it. Add the kind to its "${option}".`,
+  );
 }

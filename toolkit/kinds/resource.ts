@@ -1,5 +1,8 @@
 // The little that the runtime needs to know about any Kubernetes object, and where it lives in the API.
 
+/** The label that names the tool which keeps an object. */
+export const MANAGED_BY = 'app.kubernetes.io/managed-by';
+
 export interface OwnerReference {
   readonly apiVersion: string;
   readonly kind: string;

@@ -1,29 +1,52 @@
 // Brings declared controllers to life.
-import { Children } from '../children/children.js';
 import type { Controller } from '../controller/controller.js';
-import { createGroupController } from '../controller/group-controller.js';
-import { createObjectController } from '../controller/object-controller.js';
+import { createGroupController } from '../controller/group/controller.js';
+import { createObjectController } from '../controller/object/controller.js';
+import { Owners } from '../controller/object/owners.js';
 import type { Runtime } from '../controller/runtime.js';
-import { undeclared } from '../controller/undeclared.js';
 import { type Controller as Declared, optionsOf, reconciledKindsOf } from '../define/controller.js';
+import { undeclared } from '../define/errors.js';
+import { copyOf } from '../kinds/json.js';
 import { type Kind, idOf } from '../kinds/kind.js';
 import type { KubeObject } from '../kinds/resource.js';
+import { messageOf } from '../telemetry/loggable.js';
+import { logException } from '../telemetry/logger.js';
+import type { Metrics } from './metrics.js';
 
-export function createControllers(declared: readonly Declared[], runtime: Runtime): Controller[] {
-  const children = new Children(runtime);
+export function createControllers(
+  declared: readonly Declared[],
+  runtime: Runtime & { metrics: Metrics },
+): Controller[] {
+  const owners = new Owners(runtime.name, runtime.cluster);
   return declared.map((controller) => {
     const options = optionsOf(controller);
-    const all = (kind: Kind): Iterable<KubeObject> => {
-      if (reconciledKindsOf(controller).every((each) => idOf(each) !== idOf(kind)))
-        throw undeclared(kind, 'members');
-      return runtime.caches.of(kind).values();
-    };
-    for (const gauge of options.gauges ?? []) {
-      runtime.metrics.gaugeOnScrape(gauge.name, gauge.help, gauge.labelNames, () => gauge.collect(all));
-    }
     const declaration = { ...controller, options };
+    addGauges(controller, runtime);
     return 'members' in options
       ? createGroupController(declaration, options, runtime)
-      : createObjectController(declaration, options, runtime, children);
+      : createObjectController(declaration, options, runtime, owners);
   });
+}
+
+function addGauges(
+  controller: Declared,
+  { cluster, metrics, log, secrets }: Runtime & { metrics: Metrics },
+): void {
+  function* copiesOf(objects: Iterable<KubeObject>): Iterable<KubeObject> {
+    for (const object of objects) yield copyOf(object);
+  }
+  const all = (kind: Kind): Iterable<KubeObject> => {
+    if (reconciledKindsOf(controller).every((each) => idOf(each) !== idOf(kind)))
+      throw undeclared(kind, 'members');
+    return copiesOf(cluster.cacheOf(cluster.open(kind, 'reconciled')).values());
+  };
+  for (const gauge of optionsOf(controller).gauges ?? []) {
+    let logged: string | undefined;
+    const onFailure = (error: unknown): void => {
+      if (logged !== messageOf(error))
+        logException(log, `The gauge ${gauge.name} is left out`, error, secrets.mask);
+      logged = messageOf(error);
+    };
+    metrics.gaugeOnScrape(gauge.name, gauge.help, gauge.labelNames, () => gauge.collect(all), onFailure);
+  }
 }

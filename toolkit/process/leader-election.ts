@@ -1,14 +1,15 @@
 // Elects one writer through a Lease. Only this process's monotonic clock is trusted: a Lease has run out
 // when it has not changed for its whole duration, whatever time is written in it.
 import { randomUUID } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as v from 'valibot';
 import type { HighWaterMarks } from '../cache/caches.js';
-import type { Client } from '../client/client.js';
+import type { Client, Term } from '../client/client.js';
 import { SetupError, hasCode, messageOf } from '../client/errors.js';
 import { scaled } from '../define/time-scale.js';
-import type { Logger } from './logger.js';
+import type { Logger } from '../telemetry/logger.js';
 import type { KubeObject, ObjectName, Resource } from '../kinds/resource.js';
 
 interface LeaseSpec {
@@ -81,6 +82,7 @@ export class LeaderElection {
   private writeUntil = 0;
   private expiry: NodeJS.Timeout | undefined;
   private leading = false;
+  private endOfTerm = new AbortController();
   private lastProblem: string | undefined;
 
   constructor(
@@ -95,6 +97,10 @@ export class LeaderElection {
   /** Read from the clock before each write, so it is right even in a process that was frozen. */
   writeWindowMs(): number {
     return this.leading ? this.writeUntil - performance.now() : 0;
+  }
+
+  get term(): Term {
+    return { remainingMs: this.writeWindowMs(), signal: this.endOfTerm.signal };
   }
 
   /** Resolves after the first attempt, and goes on campaigning. */
@@ -238,6 +244,8 @@ export class LeaderElection {
   private setLeading(leading: boolean): void {
     if (leading === this.leading) return;
     this.leading = leading;
+    if (leading) setMaxListeners(0, (this.endOfTerm = new AbortController()).signal);
+    else this.endOfTerm.abort();
     this.log.info({ identity: this.identity }, leading ? 'Became the leader' : 'No longer the leader');
     this.candidate.onChange(leading);
   }

@@ -2,18 +2,25 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Caches } from '../cache/caches.js';
+import { LiveCluster } from '../cache/live-cluster.js';
 import { labelsUnder } from '../children/policy.js';
 import { Client, type ClientOptions } from '../client/client.js';
 import { SetupError } from '../client/errors.js';
 import type { Transport } from '../client/transport.js';
 import type { Controller } from '../controller/controller.js';
+import { Depths } from '../controller/depths.js';
 import { EventRecorder } from '../controller/events.js';
+import { adviceOnLostNamespace } from '../controller/object/finalizer.js';
+import { Watchdog } from '../controller/watchdog.js';
+import { optionsOf } from '../define/controller.js';
 import { type OperatorDefinition, enabledControllers } from '../define/operator.js';
+import { type Kind, idOf } from '../kinds/kind.js';
+import type { Logger } from '../telemetry/logger.js';
+import { RecentSecrets } from '../telemetry/secrets.js';
 import { createControllers } from './controllers.js';
 import { type Health, serveEndpoints } from './endpoints.js';
 import type { Flags } from './flags.js';
 import { LEASE_REQUEST_TIMEOUT_MS, LeaderElection } from './leader-election.js';
-import type { Logger } from './logger.js';
 import { Metrics } from './metrics.js';
 
 /** Work that takes longer is cut off. That is safe: the next leader derives what is left to do. */
@@ -22,7 +29,12 @@ const DRAIN_MS = 1500;
 /** Each watch holds a connection. docs/performance.md has the measurement. */
 const MANY_WATCHES = { count: 200, mebibytesEach: 0.12 };
 
+/** A warning is logged once, unless this many others have come since. */
+const MAX_REMEMBERED_WARNINGS = 1000;
+
 export class Manager {
+  readonly secrets = new RecentSecrets();
+
   private readonly name: string;
   private readonly metrics = new Metrics();
   private readonly events: EventRecorder;
@@ -30,6 +42,9 @@ export class Manager {
   private readonly controllers: Controller[];
   private readonly election: LeaderElection | undefined;
   private readonly stopping = new AbortController();
+  private readonly watchdog = new Watchdog();
+  private readonly finalizedKinds: Kind[];
+  private readonly warnings = new Set<string>();
   private failure: SetupError | undefined;
 
   /** @param home the namespace for the Lease */
@@ -50,18 +65,22 @@ export class Manager {
     } = flags;
     const policy = { labels, propagateLabels, assignedUser, childPods };
     this.name = name;
-    const writeWindowMs = (): number => this.election?.writeWindowMs() ?? Infinity;
-    const client = this.createClient({ writeWindowMs });
+    const client = this.createClient({ term: () => this.election?.term });
+    const enabled = enabledControllers(operator, flags.enable ?? []);
+    this.finalizedKinds = enabled.filter((each) => 'finalize' in optionsOf(each)).map(({ kind }) => kind);
     this.events = new EventRecorder(client, name, (object) => labelsUnder(policy, object), log);
     this.caches = new Caches(namespaces, { client, log, onStateChange: () => this.onWatchChange() });
-    this.controllers = createControllers(enabledControllers(operator, flags.enable ?? []), {
+    this.controllers = createControllers(enabled, {
       name,
       namespaces,
       concurrency: flags.maxConcurrentReconciles,
-      mayWrite: () => writeWindowMs() > 0,
+      mayWrite: () => (this.election?.writeWindowMs() ?? Infinity) > 0,
       settings: flags.settings,
       policy,
-      caches: this.caches,
+      cluster: new LiveCluster(name, client, this.caches),
+      depths: new Depths(),
+      watchdog: this.watchdog,
+      secrets: this.secrets,
       events: this.events,
       metrics: this.metrics,
       log,
@@ -97,6 +116,7 @@ export class Manager {
     const servers = await serveEndpoints(addresses, this.metrics, () => this.health());
     const reflectors = this.caches.watches.map(({ reflector }) => reflector);
     this.warnOfCost(reflectors.length);
+    this.watchdog.start();
     let isDrained = false;
     try {
       // A look at the Lease comes first. If it stays free, the first lists prove that we have missed nothing.
@@ -134,6 +154,10 @@ export class Manager {
     if (hopeless) {
       this.failure ??= new SetupError(hopeless);
       return this.stop();
+    }
+    for (const { isForbidden, kind, selection } of this.caches.watches) {
+      if (isForbidden && selection.namespace && this.finalizedKinds.some((each) => idOf(each) === idOf(kind)))
+        this.warnOnce(adviceOnLostNamespace(kind, selection.namespace));
     }
     for (const controller of this.controllers) controller.resume();
     if (this.election?.writeWindowMs() === 0 && this.isEligible()) this.election.hurry();
@@ -174,11 +198,19 @@ export class Manager {
     );
   }
 
+  private warnOnce(message: string, fields: object = {}): void {
+    if (this.warnings.has(message)) return;
+    if (this.warnings.size >= MAX_REMEMBERED_WARNINGS) this.warnings.clear();
+    this.warnings.add(message);
+    this.log.warn(fields, '%s', this.secrets.mask(message));
+  }
+
   private createClient(options: Partial<ClientOptions>): Client {
     const { host } = new URL(this.transport.server);
     return new Client(this.transport, {
       ...options,
       fieldManager: this.name,
+      onWarning: (text, path) => this.warnOnce(`The API server warns: ${text}`, { path: path.split('?')[0] }),
       onResponse: (method, code) => this.metrics.countRequest(host, method, code),
     });
   }

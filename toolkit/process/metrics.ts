@@ -1,34 +1,12 @@
 // Where controller-runtime has a metric, ours has its name and labels, so existing dashboards and alerts work.
 import { Counter, Gauge, Histogram, Registry, collectDefaultMetrics } from 'prom-client';
-
-export interface QueueMetrics {
-  readonly adds: { inc(): void };
-  readonly queueDuration: { observe(seconds: number): void };
-  readonly workDuration: { observe(seconds: number): void };
-}
-
-/** `requeue` is a pass that met a stale cache, which is routine. */
-export type ReconcileResult = 'success' | 'error' | 'requeue';
-
-/** A controller as it is at a scrape. */
-interface ControllerState {
-  readonly depth: number;
-  /** How long each running pass has taken so far. */
-  readonly runningSeconds: readonly number[];
-  readonly failing: number;
-  readonly braked: number;
-}
-
-export interface ControllerMetrics extends QueueMetrics {
-  readonly retries: { inc(): void };
-  reconciled(result: ReconcileResult, seconds: number): void;
-}
+import type { ControllerMetrics, ControllerState, MetricsRegistry } from '../telemetry/metrics.js';
 
 const SECONDS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60];
 const PER_CONTROLLER = ['controller'];
 const PER_QUEUE = ['name', 'controller'];
 
-export class Metrics {
+export class Metrics implements MetricsRegistry {
   readonly registry = new Registry();
 
   private readonly controllers = new Map<string, () => ControllerState>();
@@ -133,12 +111,17 @@ export class Metrics {
     this.leading.set({ name: lease }, Number(leading));
   }
 
-  /** A gauge that is worked out at each scrape. Each series has its label values in the order of their names. */
+  /**
+   * A gauge that is worked out at each scrape. Each series has its label values in the order of their names.
+   *
+   * @param onFailure hears what `collect` throws. The scrape then goes on without this gauge
+   */
   gaugeOnScrape(
     name: string,
     help: string,
     labelNames: readonly string[],
     collect: () => Iterable<readonly [readonly string[], number]>,
+    onFailure?: (error: unknown) => void,
   ): void {
     const gauge: Gauge = new Gauge({
       name,
@@ -147,7 +130,15 @@ export class Metrics {
       registers: [this.registry],
       collect: () => {
         gauge.reset();
-        for (const [labels, value] of collect()) gauge.labels(...labels).set(value);
+        try {
+          for (const [labels, value] of collect()) gauge.labels(...labels).set(value);
+        } catch (error) {
+          if (!onFailure) throw error;
+          // Half of its series would be a wrong answer, where none is an honest one.
+          gauge.reset();
+          if (labelNames.length === 0) gauge.remove();
+          onFailure(error);
+        }
       },
     });
   }

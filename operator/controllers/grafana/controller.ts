@@ -2,7 +2,13 @@
 import { randomBytes } from 'node:crypto';
 import { GrafanaKind } from '../../../apis/grafana.js';
 import type { GrafanaSpec } from '../../../imports/opcito.org.js';
-import { type Applied, type Readiness, defineController, kinds } from '../../../toolkit/index.js';
+import {
+  type Applied,
+  type Readiness,
+  WriteRejected,
+  defineController,
+  kinds,
+} from '../../../toolkit/index.js';
 import { imageSetting, selectorFor } from '../workload.js';
 import { provisioningFiles } from './provisioning.js';
 import { PASSWORD_KEY, PORT, filesName, secretName, server } from './server.js';
@@ -16,9 +22,15 @@ export const grafanas = defineController(GrafanaKind, {
   owns: [kinds.Secret, kinds.ConfigMap, kinds.Deployment, kinds.Service],
   observes: [kinds.Pod],
   async reconcile({ metadata: { name }, spec }, ctx) {
-    const password = await ctx.generated(secretName(name), PASSWORD_KEY, () =>
-      randomBytes(24).toString('base64url'),
-    );
+    let password: string;
+    try {
+      password = await ctx.generated(secretName(name), PASSWORD_KEY, () =>
+        randomBytes(24).toString('base64url'),
+      );
+    } catch (error) {
+      if (!(error instanceof WriteRejected)) throw error;
+      return { ready: error.readiness, status: { message: error.readiness.message } };
+    }
     // The Secret comes first, since its uid salts a hash of the password that more people can see.
     let applied = await ctx.apply(
       [{ kind: 'Secret', metadata: { name: secretName(name) }, stringData: { [PASSWORD_KEY]: password } }],

@@ -1,0 +1,56 @@
+// All that a pass can ask of a cluster. A pass touches nothing else, so another implementation of this one
+// interface is enough to run it against a dry run, or against objects in memory.
+import type { Kind } from '../kinds/kind.js';
+import type { KubeObject, ObjectName } from '../kinds/resource.js';
+import type { ManagedFields } from './managed-fields.js';
+import type { Index } from './store.js';
+
+/** The objects of one kind, in one of the parts that they can play for a controller. */
+export interface View {
+  readonly kind: Kind;
+  /** A `child` view has only what carries the operator's label. A `read` view is cached as metadata alone. */
+  readonly role: 'reconciled' | 'child' | 'read';
+  /** Limits it to the objects of this name. */
+  readonly onlyName?: string;
+}
+
+/** Every change to an existing object is conditional on the version that was `seen`. */
+export type Write = { readonly view: View; readonly name: ObjectName } & (
+  | { readonly verb: 'create'; readonly seen?: undefined; readonly body: object }
+  /** A create that is validated and admitted, but not stored. */
+  | { readonly verb: 'try'; readonly seen?: undefined; readonly body: object }
+  /** A server-side apply. Without `seen` it only creates. */
+  | { readonly verb: 'apply'; readonly seen?: KubeObject; readonly body: { readonly metadata: object } }
+  /** A JSON merge patch. */
+  | { readonly verb: 'patch'; readonly seen: KubeObject; readonly body: object }
+  /** Replaces the top-level fields in `body` whole. */
+  | { readonly verb: 'set'; readonly seen: KubeObject; readonly body: object }
+  | { readonly verb: 'status'; readonly seen: KubeObject; readonly body: Readonly<Record<string, unknown>> }
+  | { readonly verb: 'delete'; readonly seen: KubeObject; readonly keepsDependents?: boolean }
+);
+
+export interface Cluster {
+  /** From the cache, which may be late. */
+  get(view: View, name: ObjectName): KubeObject | undefined;
+
+  /** From the cache, which may be late. Without a namespace, it looks in all of them. */
+  find(view: View, index: Index<KubeObject>, value: string, namespace: string): KubeObject[];
+
+  /** Whether the cache lags by no more than its watch does. */
+  isCurrent(view: View, namespace: string): boolean;
+
+  /** An object of a `read` view in full. It may be late, but it is never missing on the cache's word alone. */
+  read(view: View, name: ObjectName): Promise<KubeObject | undefined>;
+
+  /** From the API server. Later reads are no older than this. */
+  fetch(view: View, name: ObjectName): Promise<KubeObject | undefined>;
+
+  /** From the API server, the objects with this label. Later reads are no older than this. */
+  fetchLabelled(view: View, label: string, value: string, namespace: string): Promise<KubeObject[]>;
+
+  /** From the API server, who has written which fields of an object. */
+  fetchWriters(view: View, name: ObjectName): Promise<readonly ManagedFields[]>;
+
+  /** Resolves to the object as it is afterwards, if it exists. Later reads include the write. */
+  write(write: Write): Promise<KubeObject | undefined>;
+}

@@ -1,0 +1,34 @@
+// The labels and annotations by which an operator knows its children. Stored objects carry them, so none can change.
+import { type KubeObject, MANAGED_BY, controllerOf } from '../kinds/resource.js';
+
+export type Labels = Readonly<Record<string, string>>;
+
+export class Marks {
+  /** Holds the owner's uid, which fits in a label where a name may not. */
+  readonly ownerLabel: string;
+  /** Tells whether a child was applied from the current manifest, which may lack a field that the last had. */
+  readonly hashAnnotation: string;
+  /** Lists the keys of a Secret that hold generated values. */
+  readonly generatedAnnotation: string;
+
+  constructor(readonly operatorName: string) {
+    this.ownerLabel = `${operatorName}/owner-uid`;
+    this.hashAnnotation = `${operatorName}/content-hash`;
+    this.generatedAnnotation = `${operatorName}/generated-keys`;
+  }
+
+  /** On every child, and on what it creates. */
+  labelsFor(owner: KubeObject): Labels {
+    return { [MANAGED_BY]: this.operatorName, [this.ownerLabel]: owner.metadata.uid };
+  }
+
+  /** Either mark is enough, so that a child which has lost the other is repaired. */
+  ownerUidOf(live: KubeObject): string | undefined {
+    return controllerOf(live)?.uid ?? live.metadata.labels?.[this.ownerLabel];
+  }
+
+  /** The uid in the labels of an object that this operator made, for whichever owner. */
+  madeFor({ metadata: { labels } }: KubeObject): string | undefined {
+    return labels?.[MANAGED_BY] === this.operatorName ? labels[this.ownerLabel] : undefined;
+  }
+}
