@@ -161,7 +161,8 @@ describe('children', () => {
 
   test('a generated value is made once, and the rest of its Secret is still repaired', async () => {
     const here = await widget({ does: 'generate' });
-    const { data } = await here.waitFor(kinds.Secret, 'login');
+    await here.waitForReady(Widget, 'w');
+    const { data } = await here.get(kinds.Secret, 'login');
     await here.patch(kinds.Secret, 'login', { metadata: { labels: null }, stringData: { user: 'you' } });
     await expect.poll(async () => (await here.get(kinds.Secret, 'login')).data).toEqual(data);
     await here.patch(kinds.Secret, 'login', { data: { user: null } });

@@ -20,6 +20,7 @@ export async function serveWebhook(
   resources: string[],
   operations: string[],
   review: (object) => object | Promise<object>,
+  options: object = {},
 ) {
   const cert = readFileSync(plane.certificate);
   const key = readFileSync(join(plane.folder, 'apiserver.key'));
@@ -39,6 +40,7 @@ export async function serveWebhook(
     namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': namespace } },
     sideEffects: 'None',
     admissionReviewVersions: ['v1'],
+    ...options,
   };
   const configuration = {
     apiVersion: 'admissionregistration.k8s.io/v1',

@@ -1,57 +1,75 @@
+// The brake under a fake clock, fed with the records of made-up passes.
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { Brake, type WriteId } from '../../toolkit/controller/brake.js';
+import { Brake } from '../../toolkit/controller/brake.js';
+import { Depths } from '../../toolkit/controller/depths.js';
+import { stateOf } from '../../toolkit/controller/record.js';
+import { kinds } from '../../toolkit/index.js';
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
 
-/** For a minute, a write is needed `everyMs` after the last. Gives the pauses between those after 15 s. */
-function latePauses(everyMs: number, idOf: (count: number) => Omit<WriteId, 'target'>) {
-  const [brake, start, times] = [new Brake(() => undefined), performance.now(), []];
-  while (performance.now() - start < 60_000) {
-    const id = { target: 't', ...idOf(times.length) };
-    vi.advanceTimersByTime(brake.pauseMs('k', id) ?? 0);
-    brake.count('k', id);
+const view = { kind: kinds.ConfigMap, role: 'child' };
+const name = { namespace: 'a', name: 'child' };
+
+/**
+ * For 80 s, a pass writes `everyMs` after the last. Gives the pauses between the writes after 30 s.
+ *
+ * @param cause what starts each pass: an edit of the written object, a change to another, our own write, or a timer
+ */
+function latePauses(everyMs: number, cause: 'edit' | 'source' | 'echo' | 'timer', contentOf, verb = 'apply') {
+  const depths = new Depths();
+  const [brake, start, times] = [new Brake(depths, () => undefined), performance.now(), []];
+  for (let state = ''; performance.now() - start < 80_000; vi.advanceTimersByTime(everyMs)) {
+    const key = cause === 'edit' ? 'a/child' : 'a/other';
+    const change = { view, key, state: cause === 'echo' ? state : 'theirs', at: performance.now() };
+    const why =
+      cause === 'timer' ? { trigger: cause, changes: [] } : { trigger: 'change', changes: [change] };
+    const result = { metadata: { uid: 'u', resourceVersion: `${times.length}` } };
+    const purpose = { action: 'restore', content: contentOf(times.length) };
+    const attempt = { write: { verb, view, name }, purpose, result };
+    const probeMs = brake.delayMs('a/b', why);
+    vi.advanceTimersByTime(probeMs);
+    // A source goes on changing while the brake probes it.
+    if (cause === 'source') change.at = performance.now();
+    brake.delayMs('a/b', why);
+    vi.advanceTimersByTime(brake.verdictOn('a/b', why, attempt)?.pauseMs ?? 0);
+    depths.note((state = stateOf(result)), why);
+    brake.count({ key: 'a/b', cause: why, writes: [attempt] });
     times.push(performance.now() - start);
-    vi.advanceTimersByTime(everyMs);
   }
-  const late = times.filter((time) => time > 15_000);
+  const late = times.filter((time) => time > 30_000);
   return late.slice(1).map((time, index) => time - late[index]);
 }
 
-test.each([1, 20, 500, 3000])(
-  'the same write, needed every %i ms, is slowed to one in over 10 s',
-  (everyMs) => {
-    expect(Math.min(...latePauses(everyMs, () => ({ content: 'same' })))).toBeGreaterThan(10_000);
-  },
-);
+const counting = (count: number) => `${count}`;
+const clock = () => new Date().toISOString();
 
-test('so is a torrent of writes to a child, each with other content', () => {
-  expect(Math.min(...latePauses(20, (count) => ({ content: `${count}`, mayRunAway: true })))).toBeGreaterThan(
-    10_000,
-  );
-});
-
-test('a repeat is slowed whatever its content', () => {
-  expect(
-    Math.min(...latePauses(500, (count) => ({ content: `${count % 2}`, isRepeat: true }))),
-  ).toBeGreaterThan(10_000);
+test.each([
+  ['the same write, undone at once', 1, 'edit', () => 'same'],
+  ['the same write, undone after 500 ms', 500, 'edit', () => 'same'],
+  ['the same write, undone after 3 s', 3000, 'edit', () => 'same'],
+  ['a write with a time in it, undone after 500 ms', 500, 'edit', clock],
+  ['a write that starts the next at once', 20, 'echo', counting],
+  ['a write that starts the next after 2 s', 2000, 'echo', counting],
+  ['a time that starts the next', 20, 'echo', clock],
+])('%s is slowed to one in over 10 s', (_, everyMs, cause, contentOf) => {
+  const pauses = latePauses(everyMs, cause, contentOf);
+  expect(pauses.length).toBeGreaterThan(1);
+  expect(Math.min(...pauses)).toBeGreaterThan(10_000);
 });
 
 test.each([
-  ['a child that really changes every second', 1000, (count) => ({ content: `${count}`, mayRunAway: true })],
-  ['a status that follows a large rollout', 20, (count) => ({ content: `${count}` })],
-  ['a status that follows a flapping pod', 500, (count) => ({ content: `${count % 2}` })],
-  ['a repair now and then', 11_000, () => ({})],
-])('%s is not slowed', (_, everyMs, idOf) => {
-  expect(Math.max(...latePauses(everyMs, idOf))).toBe(everyMs);
+  ['a child whose source changes every second', 1000, 'source', counting],
+  ['a status that follows a flapping pod', 500, 'source', (count) => `${count % 2}`, 'status'],
+  ['a time in a status, while a child changes every second', 1000, 'source', clock, 'status'],
+  ['the same write on a timer', 100, 'timer', () => 'same'],
+  ['a repair now and then', 11_000, 'edit', () => 'same'],
+])('%s is not slowed', (_, everyMs, cause, contentOf, verb = 'apply') => {
+  expect(Math.max(...latePauses(everyMs, cause, contentOf, verb))).toBe(everyMs);
 });
 
-test.each([
-  ['names', (time: number) => `job-${time}`, false],
-  ['data', (time: number) => ({ at: time }), true],
-])('%s that differ only in a time: whether they are one write', (_, contentAt, isSame) => {
-  const brake = new Brake(() => undefined);
-  const write = (index: number) => ({ target: 't', content: contentAt(1_800_000_000 + index) });
-  for (let index = 0; index < 50; index++) brake.count('a/b', write(index));
-  expect(brake.pauseMs('a/b', write(50)) !== undefined).toBe(isSame);
+test('a status that follows a large rollout waits a second now and then, and no longer', () => {
+  const pauses = latePauses(20, 'source', counting, 'status');
+  expect(Math.max(...pauses)).toBe(1000);
+  expect(pauses.filter((pause) => pause > 20).length).toBeLessThanOrEqual(5);
 });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { observedStatus } from '../../toolkit/controller/conditions.js';
+import { conditionsOf, observedStatus } from '../../toolkit/controller/conditions.js';
 
 const LONG_AGO = '2020-01-01T00:00:00Z';
 const stored = (type: string, status: string) => ({
@@ -31,4 +31,32 @@ test("Stalled goes when it no longer holds, and other people's conditions stay",
 test('a long message is cut to text that the server stores unchanged', () => {
   const [{ message }] = observe([], [finding('Ready', false, `x${'😀'.repeat(50_000)}`)]);
   expect([message.length, message.isWellFormed()]).toEqual([2000, true]);
+});
+
+const not = (reason: string) => ({ holds: false, reason, message: `It is ${reason}.` });
+const available = { holds: true, reason: 'Available', message: '' };
+const failed = (type: string, reason: string) => ({ type, message: reason, readiness: not(reason) });
+const refused = { ready: available, refusal: failed('refused', 'WriteRejected') };
+const deadJob = { ready: not('BackoffLimitExceeded'), hasFailed: true };
+
+test.each([
+  [{ outcome: {} }, 'Reconciled', undefined],
+  [{ outcome: { ready: false } }, 'Progressing', undefined],
+  [{ outcome: {}, children: { ready: not('Progressing') } }, 'Progressing', undefined],
+  [{ outcome: { ready: true }, children: { ready: not('Progressing') } }, 'Reconciled', undefined],
+  [{ outcome: { ready: true }, children: refused }, 'WriteRejected', undefined],
+  [{ outcome: { ready: available }, children: refused }, 'WriteRejected', undefined],
+  [{ outcome: { ready: not('PortUnavailable') }, children: refused }, 'PortUnavailable', undefined],
+  [{ outcome: {}, children: deadJob }, 'BackoffLimitExceeded', 'BackoffLimitExceeded'],
+  [{ outcome: { ready: not('Migrating') }, children: deadJob }, 'Migrating', 'BackoffLimitExceeded'],
+  [{ outcome: { ready: true }, children: deadJob }, 'Reconciled', undefined],
+  [{ failure: failed('terminal', 'Hopeless') }, 'Hopeless', 'Hopeless'],
+  [
+    { failure: failed('exception', 'ReconcileError'), children: { ready: available } },
+    'ReconcileError',
+    undefined,
+  ],
+])('ending %# gives Ready and Stalled their reasons', (ending, readyReason, stalledReason) => {
+  const [ready, stalled] = conditionsOf(ending);
+  expect([ready.reason, stalled.holds ? stalled.reason : undefined]).toEqual([readyReason, stalledReason]);
 });

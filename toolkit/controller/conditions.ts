@@ -49,7 +49,9 @@ function readinessOf({ outcome, failure, children }: Ending): Readiness {
     return { ...failure.readiness, message: failure.readiness.message + cause };
   }
   const claim = outcome?.ready;
-  if (typeof claim === 'object' && !(claim.holds && refusal)) return claim;
+  // A controller that passes on what `apply` found has no more to say than the toolkit, which may know more by now.
+  if (typeof claim === 'object' && !(refusal && (claim.holds || refusal.message.startsWith(claim.message))))
+    return claim;
   if (refusal) return refusal;
   if (children && (claim === undefined || claim === children.ready.holds)) return children.ready;
   return claim === false ? WORKING : RECONCILED;

@@ -72,7 +72,9 @@ export async function conclude(pass: Pass, ending: Ending, haveBlipsLasted: bool
       return conclude(pass, { ...ending, failure: { ...failure, readiness } }, haveBlipsLasted);
     }
     // Any other failure is tried again anyway, and shown then.
-    return failure.type === 'terminal' ? { ...ending, failure: second } : ending;
+    if (failure.type !== 'terminal') return ending;
+    const message = `Cannot write the status (${second.message}), which would say: ${failure.message}`;
+    return { ...ending, failure: { ...second, message } };
   }
 }
 

@@ -15,7 +15,7 @@ import { kinds } from '../../kinds/built-in.js';
 import type { Kind } from '../../kinds/kind.js';
 import type { KubeObject, ObjectName } from '../../kinds/resource.js';
 import { Braked, failureOf, isShown } from '../failures.js';
-import type { ChildrenReport } from '../record.js';
+import type { ChildrenReport, Failure } from '../record.js';
 import { ChildWriter } from './child-writer.js';
 import { GeneratedValues } from './generated.js';
 import { type Blocked, makeRoom, prune, surplusOf } from './prune.js';
@@ -87,26 +87,26 @@ export class Children {
   async finish(hasFailed: boolean): Promise<ChildrenReport | undefined> {
     const { scope, thrown } = this;
     if (thrown && !isRefusal(thrown.error)) {
-      const refusal = failureOf(thrown.error);
-      if (!isShown(refusal, false)) throw thrown.error;
-      return { ready: refusal.readiness, refusal, hasFailed: refusal.type === 'terminal' };
+      const failure = failureOf(thrown.error);
+      if (!isShown(failure, false)) throw thrown.error;
+      return { ready: failure.readiness, refusal: failure, hasFailed: failure.type === 'terminal' };
     }
     if (!this.blocked) await this.write(this.displacedSecrets());
     const surplus = this.isListComplete ? surplusOf(scope, this.wantedIds()) : [];
-    let error: Error | undefined;
+    let refusal: Failure | undefined;
     if (this.blocked) {
-      error = await makeRoom(scope, this.writer, this.blocked, surplus);
+      refusal = await makeRoom(scope, this.writer, this.blocked, surplus);
     } else {
       scope.owners.waiting.delete(scope.object.metadata.uid);
       const doomed = this.willPrune ? surplus.filter((child) => !hasFailed || !holdsData(child)) : [];
-      error = await prune(scope, doomed, 'the controller no longer lists it');
+      refusal = await prune(scope, doomed, 'the controller no longer lists it');
     }
-    if (!this.hasApplied && !error) return undefined;
+    if (!this.hasApplied && !refusal) return undefined;
     const worst = worstOf(this.problems);
     return {
       ready: worst ?? AVAILABLE,
       hasFailed: worst?.isTerminal,
-      refusal: error && failureOf(error),
+      refusal,
       pollMs: this.isAnyLeaving ? LEAVING_POLL_MS : undefined,
     };
   }

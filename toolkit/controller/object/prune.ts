@@ -3,8 +3,10 @@ import { byLabel } from '../../cache/store.js';
 import { type Child, type LiveChild, childId } from '../../children/child.js';
 import { dataInTheWayOf, deadlockOf, needOf } from '../../children/room.js';
 import { StaleView, isRejection } from '../../client/errors.js';
-import { NameConflict, WriteRejected } from '../../define/errors.js';
+import { NameConflict } from '../../define/errors.js';
 import { controllerOf, isTerminating } from '../../kinds/resource.js';
+import { failureOf } from '../failures.js';
+import type { Failure } from '../record.js';
 import type { ChildWriter } from './child-writer.js';
 import type { Scope } from './scope.js';
 
@@ -41,19 +43,19 @@ export async function prune(
   scope: Scope,
   surplus: readonly LiveChild[],
   why: string,
-): Promise<Error | undefined> {
+): Promise<Failure | undefined> {
   const { pass } = scope;
   if (surplus.length === 0) return undefined;
   // The controller may have listed fewer children because it was told to stop.
   if (pass.wasAborted) throw new StaleView('The pass was interrupted, so it deletes nothing.');
   await pass.confirmReads();
-  let refusal: Error | undefined;
+  let refusal: Failure | undefined;
   for (const { view, live: seen } of surplus) {
     try {
       await pass.write({ verb: 'delete', view, name: seen.metadata, seen }, { action: 'delete', why });
     } catch (error) {
       if (!isRejection(error)) throw error;
-      refusal ??= error;
+      refusal ??= failureOf(error);
     }
   }
   return refusal;
@@ -61,14 +63,14 @@ export async function prune(
 
 /**
  * Notes what the owner waits for, and deletes those of its old children that stand in the way for good.
- * Resolves to the error to report, or throws `StaleView` if the next pass may get further.
+ * Resolves to the failure to report, or throws `StaleView` if the next pass may get further.
  */
 export async function makeRoom(
   scope: Scope,
   writer: ChildWriter,
   { child, error }: Blocked,
   surplus: readonly LiveChild[],
-): Promise<Error> {
+): Promise<Failure> {
   const { pass, owners, object } = scope;
   const { cluster, heads } = pass.host;
   const { uid } = object.metadata;
@@ -78,14 +80,14 @@ export async function makeRoom(
       await writer.validate(child);
     } catch (refusal) {
       // Nothing is given up for a child that could not be made anyway.
-      if (isRejection(refusal)) return error;
+      if (isRejection(refusal)) return failureOf(error);
       throw refusal;
     }
   }
   const waiter = { view: heads, object, need: needOf(child, error), surplus };
   const deadlock = deadlockOf(waiter, owners.waiting.values());
   owners.waiting.set(uid, waiter);
-  if (!deadlock) return withAdvice(error, dataInTheWayOf(waiter));
+  if (!deadlock) return withAdvice(failureOf(error), dataInTheWayOf(waiter));
 
   for (const { view, object: other } of deadlock.circle) {
     const { uid: otherUid, generation } = (await cluster.fetch(view, other.metadata))?.metadata ?? {};
@@ -103,10 +105,9 @@ export async function makeRoom(
   throw new StaleView(`Made room for the ${child.view.kind.kind} ${child.name.name}.`);
 }
 
-function withAdvice(error: Error, [holder]: readonly LiveChild[]): Error {
-  if (!holder) return error;
+function withAdvice(failure: Failure, [holder]: readonly LiveChild[]): Failure {
+  if (!holder) return failure;
   const what = `${holder.view.kind.kind} ${holder.live.metadata.name}`;
-  return new WriteRejected(
-    `${error.message}. The ${what} is no longer listed and is in the way, but it holds data, so only you can delete it first`,
-  );
+  const message = `${failure.readiness.message} The ${what} is no longer listed and is in the way, but it holds data, so it stays until you delete it.`;
+  return { ...failure, readiness: { ...failure.readiness, message } };
 }
