@@ -95,9 +95,9 @@ export interface Context<
 
   /**
    * Makes these the object's children: it creates or repairs them in order. Those that are no longer listed are
-   * deleted when the pass ends, if all of these were written. Fields that other tools have added stay. A child that cannot be written, because the API
-   * server refuses it or a stranger's object has its name, stops those after it: `ready` then gives the cause,
-   * and the pass is tried again later.
+   * deleted when the pass ends, if all of these were written. Fields that other tools have added stay. A child that
+   * cannot be written, because the API server refuses it or a stranger's object has its name, stops those after it:
+   * `ready` then gives the cause, and the pass is tried again later.
    *
    * @param children - plain objects, or a function that adds constructs to a chart. A falsy entry is skipped.
    * @param options - `prune: false` deletes nothing, for an early step whose result the next needs. A later
