@@ -16,7 +16,8 @@ type Manifest = ManifestOf<Kind> & { readonly stringData?: object; readonly data
 /** Throws if a child is of an undeclared kind, is out of reach, or is listed twice. */
 export function childrenFrom(listing: Listing, owner: Owner): Child[] {
   const manifests = typeof listing === 'function' ? synthesize(listing, owner) : listing;
-  if (!Array.isArray(manifests as unknown))
+  const isList: boolean = Array.isArray(manifests);
+  if (!isList)
     throw invalidChild('apply takes a list of children, or a function that adds constructs to a chart.');
   const children = manifests.filter((manifest) => !!manifest).map((manifest) => childFrom(manifest, owner));
   const seen = new Set<string>();

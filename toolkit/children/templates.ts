@@ -28,7 +28,7 @@ export function contentFor(child: Child, live: KubeObject | undefined, owner: Ow
       : { ...labelsUnder(owner.policy, owner.object), ...given, ...ours };
     return { ...template, metadata: { ...template?.metadata, labels } };
   };
-  switch (spec && idOf(child.view.kind)) {
+  switch (spec ? idOf(child.view.kind) : '') {
     case 'batch/v1/CronJob':
       return { ...content, spec: { ...spec, jobTemplate: labelled(spec?.jobTemplate as Template) } };
     case 'apps/v1/StatefulSet': {

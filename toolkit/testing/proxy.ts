@@ -109,7 +109,8 @@ export class FaultProxy {
 
   /** Frozen watches end as one that has fallen too far behind does. What they held back is lost. */
   expireWatches(): void {
-    for (const { held, response } of this.watches) if (held) response.end(`${JSON.stringify(EXPIRED)}\n`);
+    for (const { held, response } of this.watches)
+      if (held && !response.writableEnded) response.end(`${JSON.stringify(EXPIRED)}\n`);
     this.lastActivityAt = performance.now();
   }
 
