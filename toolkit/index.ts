@@ -1,4 +1,5 @@
 // The public surface of `cdk8s-tictactoe/operator`. Whatever is exported here has to keep working for ever.
+export type { ChildOptions } from './define/child-options.js';
 export type { Applied, Context, Finding, Outcome, Readiness } from './define/context.js';
 export { type Controller, type Gauge, defineController, defineGroupController } from './define/controller.js';
 export { TerminalError, WriteRejected } from './define/errors.js';

@@ -7,7 +7,9 @@ import { rigOf } from '../../toolkit/testing/rig.js';
 
 let cluster: TestCluster;
 
-beforeAll(async () => void (cluster = await startCluster({ operator, timeScale: 0.4 })));
+beforeAll(
+  async () => void (cluster = await startCluster({ operator, timeScale: 0.4, workloadControllers: true })),
+);
 
 afterAll(() => cluster?.stop());
 
@@ -22,7 +24,6 @@ test('a second replica takes over a shortened Lease after kill -9', async () => 
 });
 
 test('the workload controllers give a Job and a StatefulSet their pods', async () => {
-  rigOf(cluster).plane.startWorkloadControllers();
   const labels = { app: 'a' };
   const spec = { containers: [{ name: 'a', image: 'a' }] };
   await cluster.create(kinds.Job, {
@@ -35,6 +36,8 @@ test('the workload controllers give a Job and a StatefulSet their pods', async (
   });
   await cluster.waitFor(kinds.Job, 'job', ({ status }) => status.active === 1);
   await cluster.waitFor(kinds.Pod, 'set-0');
+  await cluster.finishJob('job');
+  expect((await cluster.get(kinds.Job, 'job')).status.succeeded).toBe(1);
 });
 
 test.each([0, 2, NaN])('a time scale of %d is refused', async (timeScale) => {

@@ -1,6 +1,6 @@
 // Promises 4 and 5: a child ends as its manifest says, and the brake stops every loop and no healthy object.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { beforeAll, describe, expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { kinds } from '../../toolkit/index.js';
 import { make } from '../fixtures/children.js';
 import { Thing } from '../fixtures/scripted.js';
@@ -9,17 +9,9 @@ import { applyInput, eventually, useScriptedCluster } from '../support/scripted-
 import { serveWebhook } from '../support/webhook.js';
 
 const { ConfigMap, Deployment, Job } = kinds;
-const scripted = useScriptedCluster({ propagateLabels: ['team'] });
-
-beforeAll(() => scripted.rig.plane.startWorkloadControllers());
+const scripted = useScriptedCluster({ propagateLabels: ['team'], workloadControllers: true });
 
 const envOf = ({ spec }) => spec.template.spec.containers[0].env;
-
-async function completeJob(here, name: string, phase = 'Succeeded') {
-  const podOf = async () => (await here.names(kinds.Pod)).find((pod) => pod.startsWith(name));
-  await eventually(podOf).toBeDefined();
-  await here.patchStatus(kinds.Pod, await podOf(), { phase });
-}
 
 describe.concurrent('a child', () => {
   test.each([
@@ -111,7 +103,7 @@ describe.concurrent('a child', () => {
     const here = await scripted.space();
     const create = () => here.thing(applyInput, [make.job('once'), make.configMap('later', { a: '1' })]);
     await create();
-    await completeJob(here, 'once');
+    await here.finishJob('once');
     await here.ready();
     const { uid } = (await here.get(Job, 'once')).metadata;
     await change(here, create);
@@ -124,7 +116,7 @@ describe.concurrent('a child', () => {
   test('that has failed for good makes its owner Stalled, until it is replaced', async () => {
     const here = await scripted.space();
     await here.thing(applyInput, [make.claim('pending'), make.job('migrate', {}, { backoffLimit: 0 })]);
-    await completeJob(here, 'migrate', 'Failed');
+    await here.finishJob('migrate', { failed: true });
     expect(await here.reason('BackoffLimitExceeded')).toContain('Job migrate');
     expect(condition(await here.get(Thing, 't'), 'Stalled')).toMatchObject({
       reason: 'BackoffLimitExceeded',

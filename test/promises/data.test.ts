@@ -1,6 +1,6 @@
 // Promises 1, 2 and 6: nothing is deleted on a guess, a generated value is stored first, and no secret shows.
 import { randomBytes } from 'node:crypto';
-import { afterEach, beforeAll, describe, expect, test } from 'vitest';
+import { afterEach, describe, expect, test } from 'vitest';
 import { kinds } from '../../toolkit/index.js';
 import { make } from '../fixtures/children.js';
 import { Thing } from '../fixtures/scripted.js';
@@ -8,9 +8,7 @@ import { applyInput, eventually, useScriptedCluster } from '../support/scripted-
 import { serveWebhook } from '../support/webhook.js';
 
 const { ConfigMap, Deployment, PersistentVolumeClaim: Claim, Secret, Service, StatefulSet } = kinds;
-const scripted = useScriptedCluster();
-
-beforeAll(() => scripted.rig.plane.startWorkloadControllers());
+const scripted = useScriptedCluster({ workloadControllers: true });
 
 afterEach(() => {
   scripted.rig.proxy.fault = () => undefined;

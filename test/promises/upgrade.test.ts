@@ -22,7 +22,10 @@ async function releasedBundle() {
   return join(folder, 'released.mjs');
 }
 
-const scripted = useScriptedCluster({ labels: { team: 'platform' } }, releasedBundle);
+const scripted = useScriptedCluster(
+  { labels: { team: 'platform' }, workloadControllers: true },
+  releasedBundle,
+);
 
 const database = async ({ ctx, input, make, randomUUID }) => {
   const password = await ctx.generated('login', 'password', randomUUID);
@@ -41,8 +44,7 @@ const database = async ({ ctx, input, make, randomUUID }) => {
 };
 
 test('the upgrade restarts no pod, reruns no Job and keeps every password, and nor does a later edit', async () => {
-  const { plane, operator } = scripted.rig;
-  plane.startWorkloadControllers();
+  const { operator } = scripted.rig;
   const here = await scripted.space();
   await here.thing(database, 1);
   await here.ready();

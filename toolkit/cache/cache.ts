@@ -7,7 +7,8 @@ import { type Retention, slim } from './slim.js';
 import { type ChangeListener, type Index, Store } from './store.js';
 import { Watch, type WatchContext } from './watch.js';
 
-export type CacheOptions = Omit<Selection, 'namespace'> & Omit<Retention, 'annotations'>;
+export type CacheOptions = Omit<Selection, 'namespace'> &
+  Omit<Retention, 'annotations'> & { readonly mayBeMissing?: boolean };
 
 const ALL_NAMESPACES = '';
 
@@ -25,7 +26,7 @@ export class Cache<T extends KubeObject = KubeObject> {
   /** @param namespaces empty for all of them */
   constructor(
     readonly kind: Kind<T>,
-    { appliedBy, statusBy, ...selection }: CacheOptions,
+    { appliedBy, statusBy, mayBeMissing = false, ...selection }: CacheOptions,
     namespaces: readonly string[],
     context: WatchContext,
   ) {
@@ -39,7 +40,8 @@ export class Cache<T extends KubeObject = KubeObject> {
       : [ALL_NAMESPACES]) {
       const store = new Store(notify, (object) => this.slim(object));
       const where = { ...selection, namespace: namespace || undefined };
-      this.byNamespace.set(namespace, new Watch(kind, where, store, context, () => this.isHopeless, inTurn));
+      const ofCache = { isHopeless: (): boolean => this.isHopeless, inTurn, mayBeMissing };
+      this.byNamespace.set(namespace, new Watch(kind, where, store, context, ofCache));
     }
     this.watches = [...this.byNamespace.values()];
   }
@@ -47,6 +49,11 @@ export class Cache<T extends KubeObject = KubeObject> {
   /** It has never been allowed to list anywhere. One namespace that is lost must not stop the others. */
   get isHopeless(): boolean {
     return this.watches.every(({ isForbidden, hasListed }) => isForbidden && !hasListed);
+  }
+
+  /** Its kind has no CRD, and the operator can do without. */
+  get isMissing(): boolean {
+    return this.watches.some(({ isMissing }) => isMissing);
   }
 
   /** Like `addIndex`, call it before the watches start. */

@@ -1,5 +1,6 @@
 // All that a pass can ask of a cluster. A pass touches nothing else, so another implementation of this one
 // interface is enough to run it against a dry run, or against objects in memory.
+import type { Propagation } from '../client/client.js';
 import type { Kind } from '../kinds/kind.js';
 import type { KubeObject, ObjectName } from '../kinds/resource.js';
 import type { ManagedFields } from './managed-fields.js';
@@ -26,7 +27,7 @@ export type Write = { readonly view: View; readonly name: ObjectName } & (
   /** Replaces the top-level fields in `body` whole. */
   | { readonly verb: 'set'; readonly seen: KubeObject; readonly body: object }
   | { readonly verb: 'status'; readonly seen: KubeObject; readonly body: Readonly<Record<string, unknown>> }
-  | { readonly verb: 'delete'; readonly seen: KubeObject; readonly keepsDependents?: boolean }
+  | { readonly verb: 'delete'; readonly seen: KubeObject; readonly propagation?: Propagation }
 );
 
 export interface Cluster {
@@ -38,6 +39,9 @@ export interface Cluster {
 
   /** Whether the cache lags by no more than its watch does. */
   isCurrent(view: View, namespace: string): boolean;
+
+  /** False while the API server says that it has no such kind. It is true for a kind that is reconciled. */
+  isInstalled(view: View): boolean;
 
   /** An object of a `read` view in full. It may be late, but it is never missing on the cache's word alone. */
   read(view: View, name: ObjectName): Promise<KubeObject | undefined>;

@@ -33,7 +33,7 @@ export class LiveCluster implements Cluster {
       // RBAC allows a watch that is limited by `resourceNames` only if it selects one of those names.
       read: { metadataOnly: true, fieldSelector: onlyName && `metadata.name=${onlyName}` },
     };
-    const cache = this.caches.of(kind, options[role]);
+    const cache = this.caches.of(kind, { ...options[role], mayBeMissing: role !== 'reconciled' });
     cache.keepAnnotations(annotations);
     this.views.set(id, view);
     this.cachesByView.set(view, cache);
@@ -60,6 +60,10 @@ export class LiveCluster implements Cluster {
 
   isCurrent(view: View, namespace: string): boolean {
     return this.cacheOf(view).isCurrent(namespace);
+  }
+
+  isInstalled(view: View): boolean {
+    return !this.cacheOf(view).isMissing;
   }
 
   async read(view: View, name: ObjectName): Promise<KubeObject | undefined> {
@@ -141,7 +145,7 @@ export class LiveCluster implements Cluster {
       case 'status':
         return this.setStatus(kind, write.seen, write.body);
       case 'delete':
-        return client.delete(kind, write.seen, write.keepsDependents ? 'Orphan' : 'Background');
+        return client.delete(kind, write.seen, write.propagation);
     }
   }
 

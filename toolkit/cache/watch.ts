@@ -14,6 +14,15 @@ export interface WatchContext {
   readonly onStateChange: () => void;
 }
 
+/** What the watches of one cache share. */
+interface CacheContext {
+  /** Whether a refusal will end the process, which then reports it. */
+  readonly isHopeless: () => boolean;
+  readonly inTurn: Gate;
+  /** The operator is healthy without this kind's CRD. */
+  readonly mayBeMissing: boolean;
+}
+
 /** A kind that cannot be listed for this long is probably broken for every replica. */
 const HOPE_MS = 60_000;
 
@@ -26,17 +35,17 @@ export class Watch<T extends KubeObject = KubeObject> {
   hasListed = false;
   /** RBAC refuses it, as it does once a namespace has been deleted along with its Roles. */
   isForbidden = false;
+  /** The kind may be missing, and has been found so since the last list. That is no problem or failure. */
+  isMissing = false;
 
   private failure: { readonly since: number; readonly isRefusal: boolean } | undefined;
 
-  /** @param isHopeless whether a refusal will end the process, which then reports it */
   constructor(
     readonly kind: Kind<T>,
     readonly selection: Selection,
     readonly store: Store<T>,
     { client, log, onStateChange }: WatchContext,
-    isHopeless: () => boolean,
-    inTurn: Gate,
+    { isHopeless, inTurn, mayBeMissing }: CacheContext,
   ) {
     const { namespace, labelSelector, fieldSelector, metadataOnly } = selection;
     this.id = [kind.plural, groupOf(kind), namespace, labelSelector, fieldSelector, metadataOnly].join('|');
@@ -50,7 +59,9 @@ export class Watch<T extends KubeObject = KubeObject> {
       store,
       {
         onCurrent: () => {
+          if (this.isMissing) this.problem = `Not yet watching ${what}`;
           this.hasListed = true;
+          this.isMissing = false;
           onStateChange();
         },
         onWatching: () => {
@@ -60,6 +71,13 @@ export class Watch<T extends KubeObject = KubeObject> {
           this.failure = undefined;
         },
         onFailure: (error) => {
+          if (mayBeMissing && hasCode(error, 404)) {
+            if (!this.isMissing) log.info(`Not watching ${what}: ${adviceOn(error, namespace)}`);
+            this.isMissing = true;
+            this.isForbidden = false;
+            this.problem = this.failure = undefined;
+            return onStateChange();
+          }
           const problem = `Cannot watch ${what}: ${adviceOn(error, namespace)}`;
           this.failure = {
             since: this.failure?.since ?? performance.now(),
@@ -84,6 +102,7 @@ export class Watch<T extends KubeObject = KubeObject> {
     const { failure } = this;
     return (
       this.reflector.isCurrent ||
+      this.isMissing ||
       (!!failure && (failure.isRefusal || performance.now() - failure.since > HOPE_MS))
     );
   }

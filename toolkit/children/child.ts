@@ -1,5 +1,6 @@
 // The values that this folder works on. Nothing in it makes a request.
 import type { View } from '../cache/cluster.js';
+import type { ChildOptions } from '../define/child-options.js';
 import type { ChildPolicy } from '../define/child-policy.js';
 import type { Fields } from '../kinds/json.js';
 import { type Kind, idOf } from '../kinds/kind.js';
@@ -29,6 +30,9 @@ export interface Child {
   readonly content: Fields;
   /** The manifest as the controller wrote it. */
   readonly own: Fields;
+  readonly options: Omit<ChildOptions, 'after'>;
+  /** The ids of the children that it waits for. */
+  readonly after: readonly string[];
 }
 
 /** A child as it is stored. */
@@ -44,4 +48,13 @@ export const isSecret = ({ kind }: View): boolean => kind.kind === 'Secret' && k
 /** The value at a path of fields, if there is one. */
 export function at<T = Fields>(value: unknown, path: readonly string[]): T | undefined {
   return path.reduce((inner, field) => (inner as Fields | undefined)?.[field], value) as T | undefined;
+}
+
+/** A copy that has this value at the path. */
+export function withValueAt(
+  object: object | undefined,
+  [field = '', ...rest]: readonly string[],
+  value: unknown,
+): Fields {
+  return { ...object, [field]: rest.length > 0 ? withValueAt(at(object, [field]), rest, value) : value };
 }

@@ -7,7 +7,22 @@ import type { Marks } from './marks.js';
 /** Keys with their values in base64. */
 export type Data = Readonly<Record<string, string>>;
 
+/** The generated values that a Secret holds. */
+export interface Stored {
+  readonly data: Data;
+  /** By key, the revision that a value was made for, encoded as in a URL. */
+  readonly revisions: Readonly<Record<string, string | undefined>>;
+}
+
+export const NOTHING: Stored = { data: {}, revisions: {} };
+
 const STAND_IN_SUFFIX = '.held';
+const PREVIOUS_SUFFIX = '.previous';
+
+/** Where a replaced value is kept. In the same Secret, one write stores both it and the new one. */
+export const previousKeyOf = (key: string): string => key + PREVIOUS_SUFFIX;
+
+export const isPreviousKey = (key: string): boolean => key.endsWith(PREVIOUS_SUFFIX);
 
 export const dataOf = (secret: unknown): Data => at<Data>(secret, ['data']) ?? {};
 
@@ -21,36 +36,51 @@ export function standInFor({ namespace, name }: ObjectName, owner: KubeObject): 
 
 export const isStandIn = ({ metadata }: KubeObject): boolean => metadata.name.endsWith(STAND_IN_SUFFIX);
 
+/** The keys that the Secret lists as generated, with their revisions. */
+export function revisionsIn(secret: KubeObject | undefined, marks: Marks): Stored['revisions'] {
+  const entries = secret?.metadata.annotations?.[marks.generatedAnnotation]?.split(',') ?? [];
+  return Object.fromEntries(entries.map((entry) => entry.split('=') as [string, string | undefined]));
+}
+
 /** @param alsoKeys generated keys that the Secret may not list, as one from format 2 does not */
 export function generatedIn(
   secret: KubeObject | undefined,
   marks: Marks,
-  alsoKeys: Iterable<string> = [],
-): Data {
-  const keys = [
-    ...(secret?.metadata.annotations?.[marks.generatedAnnotation]?.split(',') ?? []),
-    ...alsoKeys,
-  ];
-  return Object.fromEntries(
-    Object.entries(dataOf(secret)).filter(([key, value]) => value && keys.includes(key)),
-  );
+  alsoKeys: readonly string[] = [],
+): Stored {
+  const revisions = revisionsIn(secret, marks);
+  const isGenerated = (key: string): boolean => Object.hasOwn(revisions, key) || alsoKeys.includes(key);
+  const entries = Object.entries(dataOf(secret)).filter(([key, value]) => value && isGenerated(key));
+  return { data: Object.fromEntries(entries), revisions };
 }
 
-export function annotationFor(generated: Data, marks: Marks): Record<string, string> {
-  return { [marks.generatedAnnotation]: Object.keys(generated).sort().join() };
+export const merged = (a: Stored, b: Stored): Stored => ({
+  data: { ...a.data, ...b.data },
+  revisions: { ...a.revisions, ...b.revisions },
+});
+
+/** An empty value counts as removed. */
+export function annotationFor({ data, revisions }: Stored, marks: Marks): Record<string, string> {
+  const keys = Object.keys(data).filter((key) => data[key]);
+  const entries = keys.sort().map((key) => (revisions[key] === undefined ? key : `${key}=${revisions[key]}`));
+  return { [marks.generatedAnnotation]: entries.join() };
 }
 
 /** The Secret with the stored values in it, whether or not its manifest has them. */
-export function withGenerated(secret: Child, generated: Data, marks: Marks): Child {
-  if (Object.keys(generated).length === 0) return secret;
+export function withGenerated(secret: Child, generated: Stored, marks: Marks): Child {
+  if (Object.keys(generated.data).length === 0) return secret;
   const data = { ...dataOf(secret.content) };
-  for (const [key, stored] of Object.entries(generated)) {
+  for (const [key, stored] of Object.entries(generated.data)) {
     const [given, text] = [data[key], decoded(stored)];
     // Bytes that are not UTF-8 do not survive being text, so the same text means the stored bytes.
     if (!given || decoded(given) === text) data[key] = stored;
     else if (given === text || (decoded(given).includes(text) && text.length >= MIN_DERIVED_LENGTH)) {
       throw invalidChild(
         `The Secret ${secret.name.name} would get a changed form of its generated value under the key ${key}, and so another in every pass. Put the value under stringData as it is, and what you make of it under another key.`,
+      );
+    } else if (given === generated.data[previousKeyOf(key)]) {
+      throw invalidChild(
+        `The Secret ${secret.name.name} would lose its new value under the key ${key} to the previous one. Put the value that is in use under another key.`,
       );
     }
   }

@@ -9,7 +9,7 @@ import { type Child, isSecret } from './child.js';
 export function hashOf({ view, name, content, labels, annotations }: Child): string {
   const covered = isSecret(view) ? { ...content, data: Object.keys(content.data ?? {}).sort() } : content;
   try {
-    return hash('sha256', canonical([covered, labels, annotations]));
+    return digest([covered, labels, annotations]);
   } catch (error) {
     throw invalidChild(
       `The ${view.kind.kind} ${name.name} is not JSON (${messageOf(error)}). Use plain values.`,
@@ -28,7 +28,10 @@ export function isFormerHash(
   return !isSecret(view) && stored === hash('sha256', JSON.stringify([content, labels, annotations]));
 }
 
-function canonical(value: unknown): string {
+/** Of JSON, whatever the order of its keys. */
+export const digest = (value: unknown): string => hash('sha256', canonical(value) ?? '');
+
+function canonical(value: unknown): string | undefined {
   if (!isObject(value) || 'toJSON' in value) return JSON.stringify(value);
   let text = '';
   if (Array.isArray(value)) {

@@ -1,5 +1,5 @@
 // Turns what a controller lists, as plain objects or constructs, into children.
-import { App, Chart } from 'cdk8s';
+import { ApiObject, App, Chart } from 'cdk8s';
 import { Construct } from 'constructs';
 import type { View } from '../cache/cluster.js';
 import type { Context } from '../define/context.js';
@@ -7,6 +7,7 @@ import { invalidChild, undeclared } from '../define/errors.js';
 import { type Kind, type ManifestOf, idOf } from '../kinds/kind.js';
 import type { KubeObject, ObjectName } from '../kinds/resource.js';
 import { type Child, type Owner, childId, isSecret } from './child.js';
+import { optionsOf, withOptions } from './options.js';
 import { labelsUnder, withPodPolicy } from './policy.js';
 
 export type Listing = Parameters<Context<Kind, Kind, Kind, never>['apply']>[0];
@@ -28,7 +29,8 @@ export function childrenFrom(listing: Listing, owner: Owner): Child[] {
   );
 }
 
-export function childFrom(manifest: Manifest, { object, owns, marks, policy }: Owner): Child {
+export function childFrom(manifest: Manifest, owner: Owner): Child {
+  const { object, owns, marks, policy } = owner;
   const view = viewOf(manifest, owns);
   const name = nameFor(manifest, view.kind, object);
   const [policyLabels, ourLabels] = [labelsUnder(policy, object), marks.labelsFor(object)];
@@ -41,8 +43,24 @@ export function childFrom(manifest: Manifest, { object, owns, marks, policy }: O
   const content = Object.fromEntries(
     Object.entries(withPodPolicy(own, idOf(view.kind), policy, relabel)).filter(isContent),
   );
-  const { labels, annotations } = manifest.metadata;
-  return { view, name, id: childId(view, name), labels: relabel(labels), annotations, content, own };
+  const options = optionsOf(manifest);
+  const labels = relabel(manifest.metadata.labels);
+  // The annotation tells people why it has no owner reference, and makes a change of the option a new manifest.
+  const annotations = options.retain
+    ? { ...manifest.metadata.annotations, [marks.retainedAnnotation]: 'true' }
+    : manifest.metadata.annotations;
+  const after = (options.after ?? []).flatMap((other) => (other ? idOfListed(other, owner) : []));
+  return { view, name, id: childId(view, name), labels, annotations, content, own, options, after };
+}
+
+/** Whether the controller has said what any of these children waits for, if only nothing. */
+export const statesOrder = (children: readonly Child[]): boolean =>
+  children.some(({ options }) => 'after' in options);
+
+function idOfListed(listed: Manifest | Construct, { owns, object }: Owner): string {
+  const manifest = Construct.isConstruct(listed) ? (ApiObject.of(listed).toJson() as Manifest) : listed;
+  const view = viewOf(manifest, owns);
+  return childId(view, nameFor(manifest, view.kind, object));
 }
 
 const NOT_CONTENT = ['apiVersion', 'kind', 'metadata', 'status'];
@@ -64,7 +82,14 @@ function synthesize(
       'The function that adds constructs cannot be async. Await what it needs before calling apply.',
     );
   }
-  return chart.toJson() as Manifest[];
+  const constructs = chart.node.findAll().filter((each) => ApiObject.isApiObject(each));
+  return (chart.toJson() as Manifest[]).map((manifest) => {
+    const { name, namespace } = manifest.metadata ?? {};
+    const construct = constructs.find(
+      (each) => each.kind === manifest.kind && each.name === name && each.metadata.namespace === namespace,
+    );
+    return withOptions(manifest, optionsOf(construct));
+  });
 }
 
 function viewOf(manifest: Manifest, owns: readonly View[]): View {

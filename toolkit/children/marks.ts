@@ -8,13 +8,25 @@ export class Marks {
   readonly ownerLabel: string;
   /** Tells whether a child was applied from the current manifest, which may lack a field that the last had. */
   readonly hashAnnotation: string;
-  /** Lists the keys of a Secret that hold generated values. */
+  /** Lists the keys of a Secret that hold generated values, each as `key` or `key=revision`. */
   readonly generatedAnnotation: string;
+  /** On a child that outlives its owner. */
+  readonly retainedAnnotation: string;
+  /** On a pod template, a digest of the ConfigMaps and Secrets that it uses. */
+  readonly configAnnotation: string;
+  /** On an owner, the values that its controller remembers. */
+  readonly rememberedAnnotation: string;
+  /** On an owner, the Jobs that have finished. */
+  readonly jobsAnnotation: string;
 
   constructor(readonly operatorName: string) {
     this.ownerLabel = `${operatorName}/owner-uid`;
     this.hashAnnotation = `${operatorName}/content-hash`;
     this.generatedAnnotation = `${operatorName}/generated-keys`;
+    this.retainedAnnotation = `${operatorName}/retained`;
+    this.configAnnotation = `${operatorName}/config-hash`;
+    this.rememberedAnnotation = `${operatorName}/remembered`;
+    this.jobsAnnotation = `${operatorName}/finished-jobs`;
   }
 
   /** On every child, and on what it creates. */

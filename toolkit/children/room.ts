@@ -29,10 +29,13 @@ const HOLDERS_OF_DATA = [
   'CustomResourceDefinition',
 ];
 
+/** Whether any object of this kind holds data. */
+export const isKindOfData = ({ kind }: View): boolean => HOLDERS_OF_DATA.includes(kind.kind);
+
 /** Whether deleting it would delete what no manifest can bring back. */
 export function holdsData({ view, live }: LiveChild): boolean {
   return (
-    HOLDERS_OF_DATA.includes(view.kind.kind) ||
+    isKindOfData(view) ||
     at<string>(live, ['spec', 'persistentVolumeClaimRetentionPolicy', 'whenDeleted']) === 'Delete' ||
     (isSecret(view) && isStandIn(live))
   );

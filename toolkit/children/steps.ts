@@ -2,9 +2,11 @@
 import { hash } from 'node:crypto';
 import type { Write } from '../cache/cluster.js';
 import { appliedFieldsOf } from '../cache/slim.js';
+import type { Fields } from '../kinds/json.js';
 import { idOf } from '../kinds/kind.js';
 import { type KubeObject, controllerOf, controllerReferenceTo, isTerminating } from '../kinds/resource.js';
-import { type Child, type Owner, at, isSecret } from './child.js';
+import { type Child, type Owner, at, isSecret, withValueAt } from './child.js';
+import { hasClaimTemplates } from './claims.js';
 import { lostField } from './drift.js';
 import { dataOf, needsRetyping } from './generated.js';
 import { hashOf, isFormerHash } from './hash.js';
@@ -25,6 +27,8 @@ const WITH_FIXED_SELECTOR = ['Deployment', 'DaemonSet', 'ReplicaSet', 'StatefulS
   (kind) => `apps/v1/${kind}`,
 );
 
+export const KEEPS_CLAIMS = { whenDeleted: 'Retain', whenScaled: 'Retain' };
+
 export function nextStep(child: Child, live: KubeObject, owner: Owner): Step {
   if (isTerminating(live)) return { type: 'wait' };
   const { marks, object } = owner;
@@ -33,7 +37,8 @@ export function nextStep(child: Child, live: KubeObject, owner: Owner): Step {
     return { type: 'replace', why: "it selects its former owner's pods, and a selector cannot change" };
   if (isSecret(child.view) && needsRetyping(child, live, marks))
     return { type: 'replace', why: 'its type cannot change. Its values go into the new one' };
-  if (controllerOf(live)?.uid !== object.metadata.uid) return { type: 'adopt' };
+  const controller = controllerOf(live);
+  if (controller ? controller.uid !== object.metadata.uid : !child.options.retain) return { type: 'adopt' };
   const field = driftOf(child, live, owner);
   return field ? { type: 'repair', field } : { type: 'done' };
 }
@@ -73,10 +78,22 @@ export function manifestFor(child: Child, live: KubeObject | undefined, owner: O
     namespace: name.namespace || undefined,
     labels,
     annotations: { ...annotations, [owner.marks.hashAnnotation]: hashOf(child) },
-    ownerReferences: [controllerReferenceTo(owner.kind, owner.object)],
+    ownerReferences: child.options.retain ? undefined : [controllerReferenceTo(owner.kind, owner.object)],
   };
   const { apiVersion, kind } = view.kind;
-  return { ...{ apiVersion, kind }, metadata, ...contentFor(child, live, owner) };
+  const content = contentFor(child, live, owner);
+  const isOurs = live && appliedFieldsOf(live).includes('"f:replicas"');
+  return { ...{ apiVersion, kind }, metadata, ...(isOurs ? withReplicasOf(live, content) : content) };
+}
+
+/**
+ * A manifest without `replicas` leaves them to an autoscaler. To drop the field would put it back to 1, so it keeps
+ * its number until somebody else sets one. A 0 is dropped, since no autoscaler starts from there.
+ */
+export function withReplicasOf(live: KubeObject, content: Fields): Fields {
+  const path = ['spec', 'replicas'];
+  const replicas = at<number>(live, path);
+  return replicas && at(content, path) === undefined ? withValueAt(content, path, replicas) : content;
 }
 
 /**
@@ -87,17 +104,18 @@ export function manifestFor(child: Child, live: KubeObject | undefined, owner: O
  */
 export function retirementOf({ view, name }: Child, seen: KubeObject): Write | undefined {
   const target = { view, name, seen };
-  if (!at<unknown[]>(seen, ['spec', 'volumeClaimTemplates'])?.length) return { ...target, verb: 'delete' };
+  // Two runs of a Job must not overlap, so its pods go first.
+  if (view.kind.kind === 'Job') return { ...target, verb: 'delete', propagation: 'Foreground' };
+  if (!hasClaimTemplates(seen)) return { ...target, verb: 'delete' };
   if (at<number>(seen, ['spec', 'replicas']) !== 0) {
-    const persistentVolumeClaimRetentionPolicy = { whenDeleted: 'Retain', whenScaled: 'Retain' };
     return {
       ...target,
       verb: 'patch',
-      body: { spec: { replicas: 0, persistentVolumeClaimRetentionPolicy } },
+      body: { spec: { replicas: 0, persistentVolumeClaimRetentionPolicy: KEEPS_CLAIMS } },
     };
   }
   const { generation } = seen.metadata;
   const { replicas, observedGeneration = generation } = at(seen, ['status']) ?? {};
   const hasStopped = !replicas && observedGeneration === generation;
-  return hasStopped ? { ...target, verb: 'delete', keepsDependents: true } : undefined;
+  return hasStopped ? { ...target, verb: 'delete', propagation: 'Orphan' } : undefined;
 }

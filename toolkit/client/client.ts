@@ -52,6 +52,9 @@ export interface WatchEvent<T> {
   readonly object: T;
 }
 
+/** What a delete does to the objects that this one owns: they go after it, go before it, or stay. */
+export type Propagation = 'Background' | 'Foreground' | 'Orphan';
+
 type Request = Omit<HttpRequest, 'timeoutMs'>;
 
 /**
@@ -244,7 +247,7 @@ export class Client {
   async delete<T extends KubeObject>(
     resource: Resource<T>,
     seen: T,
-    propagationPolicy: 'Background' | 'Orphan' = 'Background',
+    propagationPolicy: Propagation = 'Background',
   ): Promise<T | undefined> {
     const { uid, resourceVersion } = seen.metadata;
     const reply = await this.call<Partial<T>>({

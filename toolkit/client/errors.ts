@@ -66,6 +66,19 @@ export function isNamespaceTerminating(error: unknown): boolean {
   );
 }
 
+/** A create in a namespace that does not exist. */
+export function isNamespaceMissing(error: unknown): boolean {
+  return hasCode(error, 404) && error.status.details?.kind === 'namespaces';
+}
+
+/** The API server has no code for this, and each kind words it in its own way. */
+const UNCHANGEABLE = /immutable|(cannot|may not) (be )?(change|update)|updates to statefulset spec/i;
+
+/** An update of a field that cannot change. */
+export function isImmutable(error: unknown): error is ApiError {
+  return hasCode(error, 422) && UNCHANGEABLE.test(error.message);
+}
+
 /** The API server answers 500 to these, though the fault is a webhook's or the request's. */
 const NOT_THE_SERVERS_FAULT =
   /failed calling webhook|failed to create typed patch object|failed to convert (new|merged) object|duplicate nodePort/;

@@ -53,6 +53,8 @@ export class Controller {
   private readonly upcoming = new Map<Key, Cause & { readonly dueAt?: number }>();
   /** With what has changed meanwhile. The event of a write can come before its reply, so they are matched at the end. */
   private readonly running = new Map<Key, { readonly pass: Pass; readonly heard: Change[] }>();
+  /** For each source, whether its kind was installed when that was last looked at. */
+  private installed: readonly boolean[] = [];
   private isStarted = false;
 
   constructor(
@@ -120,18 +122,22 @@ export class Controller {
 
   /** To a reconciler, a cache without a list would look as if everything had been deleted. */
   canSee(namespace: string): boolean {
-    return this.sources.every(({ view }) => this.runtime.cluster.isCurrent(view, namespace));
+    const { cluster } = this.runtime;
+    return this.sources.every(({ view }) => cluster.isCurrent(view, namespace) || !cluster.isInstalled(view));
   }
 
   start(): void {
     this.isStarted = true;
     this.queue.start();
-    for (const source of this.sources.filter(({ isReconciled }) => isReconciled))
-      for (const object of this.runtime.cluster.cacheOf(source.view).values()) this.recheck(source, object);
+    this.recheckAll();
   }
 
-  /** Call it when a cache has become current. */
+  /** Call it when a cache has become current, or has failed. */
   resume(): void {
+    const installed = this.sources.map(({ view }) => this.runtime.cluster.isInstalled(view));
+    // A CRD comes or goes so seldom that it is not worth knowing which objects have used it.
+    if (installed.some((is, index) => is !== (this.installed[index] ?? true))) this.recheckAll();
+    this.installed = installed;
     this.queue.wake();
   }
 
@@ -176,6 +182,11 @@ export class Controller {
       `A pass of this object ${certainty} blocked the process for ${Math.round(block.ms / 1000)} s`,
     );
     if (!this.runtime.mayWrite()) this.holds.afterBlock(key, block);
+  }
+
+  private recheckAll(): void {
+    for (const source of this.sources.filter(({ isReconciled }) => isReconciled))
+      for (const object of this.runtime.cluster.cacheOf(source.view).values()) this.recheck(source, object);
   }
 
   private recheck({ view, keysOf, isReconciled }: Source, object: WithConditions): void {

@@ -61,6 +61,11 @@ export function failureOf(error: unknown): Failure {
   };
 }
 
+/** Whether it stands in the way of one write only, so that others may still succeed. */
+export function isRefusal(error: unknown): error is Error {
+  return error instanceof WriteRejected || isRejection(error);
+}
+
 /** A conflict or a failed request is a blip, and is kept off the object, until such failures have gone on for a while. */
 export const isBlip = ({ type }: Failure): boolean =>
   type === 'stale' || type === 'terminating' || type === 'request';

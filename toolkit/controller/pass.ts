@@ -6,6 +6,7 @@ import { dataOf } from '../children/generated.js';
 import { isSecret } from '../children/child.js';
 import { StaleView, Unreachable, hasCode, isRejection } from '../client/errors.js';
 import type { Occurrence } from '../define/context.js';
+import { KindMissing } from '../define/errors.js';
 import { WRITE_LOOP } from '../define/readiness.js';
 import type { Kind } from '../kinds/kind.js';
 import { type Key, type KubeObject, type ObjectName, nameOf } from '../kinds/resource.js';
@@ -85,6 +86,8 @@ export class Pass {
 
   /** Reads one object, and has the key reconciled again when that changes. */
   async get(view: View, name: ObjectName): Promise<KubeObject | undefined> {
+    // To answer that the object does not exist could have its reader delete children.
+    if (!this.host.cluster.isInstalled(view)) throw new KindMissing(view.kind);
     // First, so that no change can slip in between.
     this.host.onRead(this.key, view, name);
     const index = this.noteRead({ view, of: name, found: [] });
@@ -95,6 +98,7 @@ export class Pass {
 
   /** The objects with a label. Without a namespace, in all of them. */
   list(view: View, label: string, value: string, namespace: string): KubeObject[] {
+    if (!this.host.cluster.isInstalled(view)) return [];
     const labelled = this.host.cluster.find(view, byLabel(label), value, namespace);
     const found = labelled.filter(({ metadata }) => !namespace || metadata.namespace === namespace);
     this.noteRead({ view, of: { namespace, label, value }, found });
@@ -108,14 +112,16 @@ export class Pass {
     return index;
   }
 
-  /** Throws `StaleView` unless the API server agrees with everything that this pass has read. */
+  /** Call it before anything is destroyed. Throws `StaleView` unless the API server agrees with every read. */
   async confirmReads(): Promise<void> {
+    // The controller may have left something out because it was told to stop.
+    if (this.wasAborted) throw new StaleView('The pass was interrupted, so it deletes nothing.');
     const limit = pLimit(MAX_CONFIRMATIONS_AT_ONCE);
     const verdicts = await Promise.all(
       this.reads.map(async (read, index) => {
         // An object that changes all the time would never be confirmed otherwise.
         const isRecent = this.cause.refreshed?.has(readId(read));
-        const isCurrent = isRecent || this.agrees(read, await limit(() => this.fetch(read)));
+        const isCurrent = isRecent || this.agrees(read.found, await limit(() => this.fetch(read)));
         this.reads[index] = { ...read, isRefreshed: true };
         return isCurrent ? undefined : read.view.kind.kind;
       }),
@@ -128,7 +134,7 @@ export class Pass {
   async confirmHead(seen: KubeObject | undefined): Promise<void> {
     const { cluster, heads } = this.host;
     const live = await cluster.fetch(heads, nameOf(this.key));
-    if (live?.metadata.resourceVersion !== seen?.metadata.resourceVersion)
+    if (!this.agrees(seen ? [seen] : [], live ? [live] : []))
       throw new StaleView(`${heads.kind.kind} ${this.key} has changed.`);
   }
 
@@ -192,8 +198,13 @@ export class Pass {
   }
 
   /** What the pass has itself written since the read is no disagreement. */
-  private agrees({ found }: Read, live: readonly KubeObject[]): boolean {
-    const known = new Set([...found.map(stateOf), ...this.writes.map(stateAfter)]);
+  private agrees(found: readonly KubeObject[], live: readonly KubeObject[]): boolean {
+    const known = new Set<string | undefined>(found.map(stateOf));
+    for (const attempt of this.writes) {
+      const { view, seen } = attempt.write;
+      // A write of the head may have been repeated on top of somebody's edit, which the pass has not acted on.
+      if (view !== this.host.heads || !seen || known.has(stateOf(seen))) known.add(stateAfter(attempt));
+    }
     const uids = new Set(live.map(({ metadata }) => metadata.uid));
     return (
       live.every((object) => known.has(stateOf(object))) &&

@@ -1,6 +1,9 @@
 // What a controller is handed for one pass, and what it hands back. A pass is one call of `reconcile`.
 import type { Chart, Duration } from 'cdk8s';
+import type { Construct } from 'constructs';
 import type { Kind, ManifestOf, ObjectOf } from '../kinds/kind.js';
+import type { ChildOptions } from './child-options.js';
+import type { Generated, Generation } from './generation.js';
 
 /** Whether something is as it should be, and why. */
 export interface Readiness {
@@ -86,6 +89,7 @@ export interface Context<
   Reads extends Kind,
   Observes extends Kind,
   Settings,
+  Remembered extends string = never,
 > extends BaseContext<Settings> {
   /**
    * The labels that mark every child of this object, and the pods of one. They hold its uid, so a selector
@@ -101,12 +105,23 @@ export interface Context<
    *
    * @param children - plain objects, or a function that adds constructs to a chart. A falsy entry is skipped.
    * @param options - `prune: false` deletes nothing, for an early step whose result the next needs. A later
-   * `apply` in the same pass keeps the children of that step. No `apply` may follow one that prunes
+   * `apply` in the same pass keeps the children of that step. No `apply` may follow one that prunes. With
+   * `parallel`, children are written at the same time, and one that cannot be stops only those that need it
    */
   apply(
     children: readonly (ManifestOf<Owns> | false | undefined)[] | ((chart: Chart) => void),
-    options?: { readonly prune?: boolean },
+    options?: { readonly prune?: boolean; readonly parallel?: boolean },
   ): Promise<Applied>;
+
+  /** Gives a manifest or a construct its options. List what this returns in `apply`. */
+  child(manifest: ManifestOf<Owns>, options?: ChildOptions): ManifestOf<Owns>;
+  child<C extends Construct>(construct: C, options: ChildOptions): C;
+
+  /** Deletes a child that `list` gave, as when `finalize` decides that a retained one goes after all. */
+  delete(child: ObjectOf<Owns>): Promise<void>;
+
+  /** Whether the cluster has this kind's CRD. This object is reconciled again when that changes. */
+  isInstalled(kind: Owns | Reads | Observes): boolean;
 
   /** The object's children of an owned kind, or its descendants of an observed one. It makes no request. */
   list<K extends Owns | Observes>(kind: K): ObjectOf<K>[];
@@ -119,6 +134,17 @@ export interface Context<
    * so the result is safe to use at once. Throws `WriteRejected` if that value cannot be stored.
    */
   generated(secret: Reference, key: string, generate: () => string): Promise<string>;
+  /** The same for bytes, for values that are made together, and for those that a revision replaces. */
+  generated<Key extends string>(secret: Reference, generation: Generation<Key>): Promise<Generated<Key>>;
+
+  /**
+   * Stores a short text on the object, and resolves to it once it would survive a crash. `undefined` forgets it.
+   * It is kept in an annotation, so it is no place for a secret.
+   */
+  remember<Value extends string | undefined>(key: Remembered, value: Value): Promise<Value>;
+
+  /** What `remember` has stored under this key. It makes no request. */
+  recall(key: Remembered): string | undefined;
 
   /** Records an Event on the object, without waiting for it. */
   event(occurrence: Occurrence): void;

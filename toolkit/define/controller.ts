@@ -88,6 +88,7 @@ export interface ControllerOptions<
   Observes extends Kind,
   S extends SettingSchemas,
   Annotation extends string,
+  Remembered extends string = never,
 > extends CommonOptions<K, S, Annotation> {
   /** The kinds of its children. */
   readonly owns?: readonly Owns[];
@@ -95,13 +96,15 @@ export interface ControllerOptions<
   readonly reads?: readonly Read<Reads>[];
   /** The kinds that its children create, such as a Deployment's pods. With `Pod`, `Ready` says why one fails. */
   readonly observes?: readonly Observes[];
+  /** The keys under which it stores values with `remember`. */
+  readonly remembers?: readonly Remembered[];
   /**
    * Makes the cluster match the object. It runs after any change to the object, its children or what it read,
    * and once at each start, but never twice at once for one object. It must be safe to run again at any point.
    */
   reconcile(
     object: Reconciled<K, Annotation>,
-    context: Context<Owns, Reads, Observes, SettingValues<S>>,
+    context: Context<Owns, Reads, Observes, SettingValues<S>, Remembered>,
   ): Promise<Outcome<StatusOf<K>> | void> | Outcome<StatusOf<K>> | void;
   /**
    * Cleans up outside the cluster. A finalizer, which is stored before the first `reconcile`, keeps a deleted
@@ -110,7 +113,7 @@ export interface ControllerOptions<
    */
   finalize?(
     object: Reconciled<K, Annotation>,
-    context: Omit<Context<Owns, Reads, Observes, SettingValues<S>>, 'apply' | 'generated'>,
+    context: Omit<Context<Owns, Reads, Observes, SettingValues<S>, Remembered>, 'apply' | 'generated'>,
   ): unknown;
 }
 
@@ -143,7 +146,7 @@ export interface Controller<S extends SettingSchemas = SettingSchemas> {
   readonly settings?: S;
 }
 
-export type ObjectOptions = ControllerOptions<Kind, Kind, Kind, Kind, SettingSchemas, string>;
+export type ObjectOptions = ControllerOptions<Kind, Kind, Kind, Kind, SettingSchemas, string, string>;
 export type GroupOptions = GroupControllerOptions<Kind, Kind, SettingSchemas>;
 
 /** A controller as the toolkit sees it. */
@@ -165,7 +168,8 @@ export function defineController<
   Observes extends Kind = never,
   S extends SettingSchemas = NoSettings,
   Annotation extends string = never,
->(kind: K, options: ControllerOptions<K, Owns, Reads, Observes, S, Annotation>): Controller<S> {
+  Remembered extends string = never,
+>(kind: K, options: ControllerOptions<K, Owns, Reads, Observes, S, Annotation, Remembered>): Controller<S> {
   const beyondReach = options.owns?.find(({ scope }) => scope === 'Cluster' && kind.scope === 'Namespaced');
   if (beyondReach) {
     throw new Error(

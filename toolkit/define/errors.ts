@@ -33,6 +33,17 @@ export class NameConflict extends WriteRejected {
   }
 }
 
+/** The cluster lacks the CRD of a kind that the controller has just used. */
+export class KindMissing extends WriteRejected {
+  constructor({ apiVersion, kind }: { apiVersion: string; kind: string }) {
+    super(`The cluster does not serve the kind ${kind} of ${apiVersion}. Install its CRD.`);
+  }
+
+  override get readiness(): Readiness {
+    return notReady('KindMissing', this.message);
+  }
+}
+
 export const invalidChild = (message: string): TerminalError => new TerminalError('InvalidChild', message);
 
 /** The compiler catches this too, except for constructs and for code without types. */

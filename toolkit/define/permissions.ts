@@ -1,6 +1,6 @@
 // The rights that follow from what controllers declare.
 import { kinds } from '../kinds/built-in.js';
-import { type Kind, groupOf } from '../kinds/kind.js';
+import { type Kind, groupOf, idOf } from '../kinds/kind.js';
 import { type Controller, type Rule, optionsOf, readsOf } from './controller.js';
 
 export interface Permission extends Rule {
@@ -38,9 +38,12 @@ function permissionsOfOne(controller: Controller): Permission[] {
       ...common,
     ];
   }
-  const { owns = [], observes = [] } = options;
+  const { owns = [], observes = [], remembers = [] } = options;
+  // The finalizer, remembered values and the notes of finished Jobs are in the object's metadata.
+  const writesMetadata =
+    !!options.finalize || remembers.length > 0 || owns.some((child) => idOf(child) === idOf(kinds.Job));
   return [
-    on(kind, options.finalize ? [...READ, 'patch'] : READ),
+    on(kind, writesMetadata ? [...READ, 'patch'] : READ),
     ...onStatus(kind),
     ...(owns.length > 0 ? [onFinalizers(kind)] : []),
     // Restoring a child's owner reference takes `delete`, as does pruning it.

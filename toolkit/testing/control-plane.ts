@@ -43,7 +43,7 @@ const CONTROLLERS = [
   'pv-protection',
 ];
 
-const WORKLOAD_CONTROLLERS = ['job', 'cronjob', 'statefulset', 'ttl-after-finished'];
+export const WITH_WORKLOADS = [...CONTROLLERS, 'job', 'cronjob', 'statefulset', 'ttl-after-finished'];
 
 export class ControlPlane {
   /** Holds all of the cluster's data, and goes with it. */
@@ -99,11 +99,6 @@ export class ControlPlane {
       '--secure-port=0',
       '--kube-api-qps=200',
     ]);
-  }
-
-  /** Adds the controllers of Jobs, CronJobs and StatefulSets, whose part a test otherwise plays itself. */
-  startWorkloadControllers(): void {
-    this.startControllerManager(WORKLOAD_CONTROLLERS);
   }
 
   /** Does not wait, since `startApiServer` does. Give it a copy of `etcdFolder` to restore a backup. */

@@ -8,6 +8,7 @@ import { millisecondsOf } from '../define/duration.js';
 import { enabledControllers } from '../define/operator.js';
 import { addForeignCrds } from '../install/operator-crds.js';
 import { OperatorInstall, type OperatorInstallProps } from '../install/operator-install.js';
+import { WITH_WORKLOADS } from './control-plane.js';
 import { explore } from './explorer/explore.js';
 import type { Exploration, Scenario } from './explorer/scenario.js';
 import { type Manifest, applyInstall, untilCollecting } from './install.js';
@@ -24,6 +25,12 @@ export type TestClusterOptions<C extends Controller = Controller> = OperatorInst
   readonly bundle?: string;
   /** YAML files or folders to apply first, such as the CRDs of other people's kinds. */
   readonly manifests?: readonly string[];
+  /**
+   * Also runs Kubernetes' controllers of Jobs, CronJobs and StatefulSets, and the one that removes a finished Job.
+   *
+   * @default false
+   */
+  readonly workloadControllers?: boolean;
   /**
    * How long any wait may take.
    *
@@ -79,7 +86,14 @@ export interface TestCluster extends TestNamespace {
 export async function startCluster<C extends Controller>(
   options: TestClusterOptions<C>,
 ): Promise<TestCluster> {
-  const { bundle = OPERATOR_BUNDLE, manifests = [], timeout, timeScale = 1, ...props } = options;
+  const {
+    bundle = OPERATOR_BUNDLE,
+    manifests = [],
+    timeout,
+    timeScale = 1,
+    workloadControllers,
+    ...props
+  } = options;
   if (!(timeScale > 0 && timeScale <= 1)) {
     throw new SetupError(`timeScale is ${timeScale}. Give a number above 0 and at most 1, such as 0.5.`);
   }
@@ -95,7 +109,7 @@ export async function startCluster<C extends Controller>(
   try {
     for (const path of manifests) await plane.kubectl(['apply', '--server-side', `--filename=${path}`]);
     const workload = await applyInstall(plane, install);
-    plane.startControllerManager();
+    plane.startControllerManager(workloadControllers ? WITH_WORKLOADS : undefined);
     const operator = await rig.install(workload, { bundle, timeScale });
     await Promise.all([untilCollecting(rig.admin), operator.restart()]);
   } catch (error) {

@@ -3,7 +3,13 @@ import { randomBytes } from 'node:crypto';
 import type { Reference } from '../define/context.js';
 import { kinds } from '../kinds/built-in.js';
 import type { Kind, ManifestMetadata, ObjectOf } from '../kinds/kind.js';
-import { type KubeObject, type ObjectName, collectionPath, objectPath } from '../kinds/resource.js';
+import {
+  type KubeObject,
+  type ObjectName,
+  collectionPath,
+  controllerOf,
+  objectPath,
+} from '../kinds/resource.js';
 import type { Condition, KeptStatus } from '../kinds/status.js';
 import type { Stored } from './admin.js';
 import type { ClusterAccess } from './cluster-access.js';
@@ -83,6 +89,12 @@ export interface TestNamespace {
    * @param options - `ready: false` marks them as not ready, and `namespace` means another's pods
    */
   markPodsReady(options?: { readonly ready?: boolean; readonly namespace?: string }): Promise<void>;
+
+  /**
+   * Marks a Job's pods as having succeeded, or failed, and waits until the Job has ended. The cluster needs
+   * `workloadControllers` for that.
+   */
+  finishJob(reference: Reference, options?: { readonly failed?: boolean }): Promise<void>;
 }
 
 /** Told of each object before a test creates or patches it, and after. */
@@ -198,8 +210,27 @@ export function testNamespace(
       await access.pods.mark(home, ready);
       access.noteWrite();
     },
+    async finishJob(reference, { failed = false } = {}) {
+      const status = { phase: failed ? 'Failed' : 'Succeeded' };
+      let wasMarked = false;
+      await wait(kinds.Job, reference, 'end, which takes workloadControllers', async (job) => {
+        // A TTL can remove it between two looks.
+        if (!job) return wasMarked;
+        for (const pod of await admin.list(kinds.Pod, job.metadata.namespace)) {
+          if (controllerOf(pod)?.uid !== job.metadata.uid || ENDED.includes(pod.status?.phase ?? ''))
+            continue;
+          await admin.attempt('PATCH', `${objectPath(kinds.Pod, pod.metadata)}/status`, { status });
+          wasMarked = true;
+        }
+        return job.status?.conditions?.some(({ type }) => ENDED.includes(type));
+      });
+      access.noteWrite();
+    },
   };
 }
+
+/** The last phases of a pod, and the last conditions of a Job. */
+const ENDED = ['Succeeded', 'Complete', 'Failed'];
 
 function currentReadiness(
   object?: KubeObject & { readonly status?: Partial<KeptStatus> },

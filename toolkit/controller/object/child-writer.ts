@@ -1,19 +1,25 @@
 // Takes the steps that bring one child to its manifest, with as few requests as are safe.
-import type { View } from '../../cache/cluster.js';
+import type { View, Write } from '../../cache/cluster.js';
 import { withStraysApplied } from '../../cache/managed-fields.js';
 import { hasStrayFields } from '../../cache/slim.js';
 import { type Child, childId } from '../../children/child.js';
+import type { Problem } from '../../children/health.js';
 import { withoutObstacles } from '../../children/obstacles.js';
-import { isLackOfRoom } from '../../children/room.js';
-import { driftStateOf, manifestFor, nextStep, retirementOf } from '../../children/steps.js';
+import { isKindOfData, isLackOfRoom } from '../../children/room.js';
+import { driftStateOf, manifestFor, nextStep, retirementOf, withReplicasOf } from '../../children/steps.js';
 import { contentFor } from '../../children/templates.js';
-import { ApiError, hasCode, invalidFieldsOf, isRejection } from '../../client/errors.js';
+import { ApiError, hasCode, invalidFieldsOf, isImmutable, isRejection } from '../../client/errors.js';
 import { NameConflict } from '../../define/errors.js';
 import { type KubeObject, type ObjectName, controllerOf } from '../../kinds/resource.js';
 import type { Scope } from './scope.js';
 
 export interface Ensured {
-  readonly live: KubeObject;
+  /** Undefined for a Job that has finished and gone. */
+  readonly live?: KubeObject;
+  /** Why it is not ready, beyond what `live` says. */
+  readonly problem?: Problem;
+  /** When to look at that problem again, if no watch would tell of its end. */
+  readonly pollMs?: number;
   /** `live` has to go before the child can be made. */
   readonly isLeaving?: boolean;
 }
@@ -21,14 +27,21 @@ export interface Ensured {
 export class ChildWriter {
   /** What this pass has read of each child. A write is conditional on that, and not on a later view. */
   private readonly seen = new Map<string, KubeObject | NameConflict | undefined>();
+  /** The ids of the children that may be adopted. */
+  private readonly adoptable = new Set<string>();
   private isNew: boolean | undefined;
-  private isOwnerConfirmed = false;
+  private ownerConfirmed: Promise<void> | undefined;
 
   constructor(private readonly scope: Scope) {}
 
   /** A new owner has no children that could have gone missing, so they are created without asking first. */
   private get isOwnerNew(): boolean {
     return (this.isNew ??= this.scope.owners.begin(this.scope.kind, this.scope.object));
+  }
+
+  allowAdoption(id: string): void {
+    this.adoptable.add(id);
+    if (this.seen.get(id) instanceof NameConflict) this.seen.delete(id);
   }
 
   /** Throws `NameConflict` if the object of that name is not this owner's to take. */
@@ -54,7 +67,11 @@ export class ChildWriter {
     }
   }
 
-  async ensure(child: Child): Promise<Ensured> {
+  /**
+   * @param successor the child to make if the live one has to be replaced
+   * @param beforeReplacing saves what would go with the live one
+   */
+  async ensure(child: Child, successor = child, beforeReplacing?: () => Promise<unknown>): Promise<Ensured> {
     const created = await this.createUnseen(child);
     if (created) return { live: created };
     const live = await this.look(child.view, child.name);
@@ -62,21 +79,47 @@ export class ChildWriter {
       if (!this.isOwnerNew) await this.confirmOwner();
       return { live: await this.apply(child, undefined) };
     }
+    const retire = async (why: string): Promise<Ensured> => {
+      const seen = (await this.look(child.view, child.name)) ?? live;
+      const write = retirementOf(child, seen);
+      await beforeReplacing?.();
+      return write ? this.replace(successor, write, why) : { live: seen, isLeaving: true };
+    };
     const step = nextStep(child, live, this.scope);
-    switch (step.type) {
-      case 'done':
-        return { live };
-      case 'wait':
-        return { live, isLeaving: true };
-      case 'adopt':
-        return { live: await this.repair(child, await this.disown(child, live), 'metadata.ownerReferences') };
-      case 'repair':
-        return {
-          live: this.isAsGoodAsItGets(child, live) ? live : await this.repair(child, live, step.field),
-        };
-      case 'replace':
-        return this.replace(child, live, step.why);
+    if (step.type === 'wait') return { live, isLeaving: true };
+    if (step.type === 'replace') return retire(step.why);
+    if (step.type === 'done' || (step.type === 'repair' && this.isAsGoodAsItGets(child, live)))
+      return { live };
+    try {
+      if (step.type === 'repair') return { live: await this.repair(child, live, step.field) };
+      return {
+        live: await this.repair(child, await this.disown(child.view, live), 'metadata.ownerReferences'),
+      };
+    } catch (error) {
+      if (!mayReplace(child, error)) throw error;
+      return retire(`${invalidFieldsOf(error)[0] ?? 'a field'} cannot change`);
     }
+  }
+
+  /** Makes a write that takes the live object away, and creates the child if it has then gone. */
+  async replace(child: Child, write: Write, why: string): Promise<Ensured> {
+    const { pass } = this.scope;
+    await this.validate(child);
+    await this.confirmOwner();
+    await pass.confirmReads();
+    const left = await pass.write(write, { action: 'replace', why });
+    this.seen.set(child.id, left);
+    return left
+      ? { live: left, isLeaving: true }
+      : { live: await this.apply(child, undefined, undefined, write.seen) };
+  }
+
+  /** Removes any reference to a former owner, since an object can have only one controller. */
+  async disown(view: View, live: KubeObject): Promise<KubeObject> {
+    await this.confirmOwner();
+    if (!controllerOf(live)) return live;
+    const ownerReferences = live.metadata.ownerReferences?.filter(({ controller }) => !controller);
+    return this.patch(view, live, { metadata: { ownerReferences } }, 'metadata');
   }
 
   /** A JSON merge patch. */
@@ -105,33 +148,15 @@ export class ChildWriter {
     const live = cluster.get(view, name) ?? (await cluster.fetch(view, name));
     if (!live || marks.ownerUidOf(live) === object.metadata.uid || (await owners.isAbandoned(cluster, live)))
       return live;
+    if (this.adoptable.has(childId(view, name)) && !marks.ownerUidOf(live)) return live;
     return new NameConflict(
       `The ${view.kind.kind} ${name.name} exists and does not belong to this ${kind.kind}. Delete it, or use another name.`,
     );
   }
 
   /** The child may be missing or disowned because its owner was deleted, and that watch may lag. */
-  private async confirmOwner(): Promise<void> {
-    if (!this.isOwnerConfirmed) await this.scope.pass.confirmHead(this.scope.object);
-    this.isOwnerConfirmed = true;
-  }
-
-  /** Removes any reference to a former owner, since an object can have only one controller. */
-  private async disown({ view }: Child, live: KubeObject): Promise<KubeObject> {
-    await this.confirmOwner();
-    if (!controllerOf(live)) return live;
-    const ownerReferences = live.metadata.ownerReferences?.filter(({ controller }) => !controller);
-    return this.patch(view, live, { metadata: { ownerReferences } }, 'metadata');
-  }
-
-  private async replace(child: Child, live: KubeObject, why: string): Promise<Ensured> {
-    const write = retirementOf(child, live);
-    if (!write) return { live, isLeaving: true };
-    await this.validate(child);
-    await this.confirmOwner();
-    const left = await this.scope.pass.write(write, { action: 'replace', why });
-    this.seen.set(child.id, left);
-    return left ? { live: left, isLeaving: true } : { live: await this.apply(child, undefined) };
+  private confirmOwner(): Promise<void> {
+    return (this.ownerConfirmed ??= this.scope.pass.confirmHead(this.scope.object));
   }
 
   private async repair(child: Child, seen: KubeObject, field: string): Promise<KubeObject> {
@@ -139,7 +164,7 @@ export class ChildWriter {
     try {
       return await this.apply(child, live, field);
     } catch (error) {
-      if (!mayBeObstacle(error)) throw error;
+      if (!mayBeObstacle(error) || mayReplace(child, error)) throw error;
       const cleared = await this.clearObstacles(child, live, field, error).catch((second: unknown) => {
         throw isRejection(second) ? error : second;
       });
@@ -168,10 +193,17 @@ export class ChildWriter {
     return (await this.scope.pass.write(write, { action: 'clear', field })) as KubeObject;
   }
 
-  private async apply(child: Child, seen: KubeObject | undefined, field?: string): Promise<KubeObject> {
+  /** @param former the object that this one replaces */
+  private async apply(
+    child: Child,
+    seen: KubeObject | undefined,
+    field?: string,
+    former?: KubeObject,
+  ): Promise<KubeObject> {
     const { scope } = this;
     const { view, name, content, labels, annotations } = child;
-    const body = manifestFor(child, seen, scope);
+    const manifest = manifestFor(child, seen, scope);
+    const body = former ? { ...withReplicasOf(former, manifest), metadata: manifest.metadata } : manifest;
     const purpose = seen
       ? { action: 'restore', field, content: [content, labels, annotations] }
       : { action: 'create' };
@@ -191,6 +223,9 @@ export class ChildWriter {
     return state !== undefined && state === driftStateOf(child, live, this.scope);
   }
 }
+
+const mayReplace = ({ view, options }: Child, error: unknown): boolean =>
+  !!options.replace && !isKindOfData(view) && isImmutable(error);
 
 /** The server answers 500 to two ports with one node port. Any other 500 says nothing about the object. */
 function mayBeObstacle(error: unknown): error is ApiError {

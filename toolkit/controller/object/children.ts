@@ -1,51 +1,61 @@
 // One owner's children during one pass. The controller's calls write those that it wants. Only once it has
 // returned is it known which ones it does not want, so that is when they are pruned.
-import pLimit from 'p-limit';
 import { type Child, childId, isSecret } from '../../children/child.js';
+import { hasClaimTemplates } from '../../children/claims.js';
 import { isStandIn, standInFor } from '../../children/generated.js';
-import { type Problem, problemOf, worstOf } from '../../children/health.js';
-import { type Listing, childrenFrom } from '../../children/manifests.js';
+import { worstOf } from '../../children/health.js';
+import { type Listing, childrenFrom, statesOrder } from '../../children/manifests.js';
+import { inOrder } from '../../children/order.js';
 import { holdsData } from '../../children/room.js';
 import { checkSelectors } from '../../children/selectors.js';
 import { invalidFieldsOf, isRejection } from '../../client/errors.js';
 import type { Applied, Readiness } from '../../define/context.js';
 import { NameConflict, WriteRejected, invalidChild, undeclared } from '../../define/errors.js';
-import { PROGRESSING, WRITE_LOOP, notReady } from '../../define/readiness.js';
+import type { Generated, Generation } from '../../define/generation.js';
 import { kinds } from '../../kinds/built-in.js';
 import type { Kind } from '../../kinds/kind.js';
 import type { KubeObject, ObjectName } from '../../kinds/resource.js';
-import { Braked, failureOf, isShown } from '../failures.js';
+import { failureOf, isRefusal, isShown } from '../failures.js';
 import type { ChildrenReport, Failure } from '../record.js';
-import { ChildWriter } from './child-writer.js';
+import { ChildWriter, type Ensured } from './child-writer.js';
 import { GeneratedValues } from './generated.js';
-import { type Blocked, makeRoom, prune, surplusOf } from './prune.js';
+import { ensureJob, forgetJobs, isJob } from './jobs.js';
+import type { Memory } from './memory.js';
+import { Progress } from './progress.js';
+import { deleteChild, makeRoom, prune, surplusOf } from './prune.js';
+import { withConfigDigest } from './roll-on-change.js';
 import { type Scope, isOf } from './scope.js';
+import { ensureStatefulSet } from './stateful-set.js';
 
 const AVAILABLE: Readiness = { holds: true, reason: 'Available', message: 'Every child is ready.' };
 
-/** What is on its way out may carry another owner's labels, so that its going would wake nobody. */
-const LEAVING_POLL_MS = 2000;
-
 export class Children {
+  readonly values: GeneratedValues | undefined;
+
   private readonly writer: ChildWriter;
-  private readonly values: GeneratedValues | undefined;
+  private readonly progress: Progress;
   /** Calls take effect in the order in which they were made, whether or not each was awaited. */
-  private readonly inTurn = pLimit(1);
+  private lastCall: Promise<unknown> | undefined;
   private readonly listed: Child[] = [];
   private readonly generatedSecrets: ObjectName[] = [];
-  private readonly problems: Problem[] = [];
   private hasApplied = false;
   /** A pruning `apply` has said that there are no other children. */
   private isListComplete = false;
-  private isAnyLeaving = false;
-  private blocked: Blocked | undefined;
   /** The first that any call has thrown. It counts even if the controller has caught it, or never looked. */
   private thrown: { readonly error: unknown } | undefined;
 
-  constructor(private readonly scope: Scope) {
+  constructor(
+    private readonly scope: Scope,
+    private readonly memory: Memory,
+  ) {
     const secrets = scope.owns.find(isSecret);
     this.writer = new ChildWriter(scope);
     this.values = secrets && new GeneratedValues(scope, secrets, this.writer);
+    this.progress = new Progress(
+      scope,
+      (child) => this.ensure(child),
+      () => this.pods(),
+    );
   }
 
   list(kind: Kind): KubeObject[] {
@@ -58,25 +68,35 @@ export class Children {
       .filter((live) => !doomed.includes(live) && !(isSecret(view) && isStandIn(live)));
   }
 
-  apply(listing: Listing, prunes: boolean): Promise<Applied> {
+  apply(listing: Listing, options: { prune?: boolean; parallel?: boolean }): Promise<Applied> {
     return this.noteThrown(() => {
-      const children = this.admit(listing, prunes);
-      return this.inTurn(() => this.write(children));
+      const earlier = [...this.listed];
+      const children = this.admit(listing, options.prune ?? true);
+      const isParallel = options.parallel ?? statesOrder(children);
+      const turns = inOrder(children, earlier, isParallel);
+      return this.inTurn(async () => {
+        await this.progress.take(turns, isParallel);
+        return this.applied();
+      });
     });
   }
 
-  generated(name: ObjectName, key: string, generate: () => string): Promise<string> {
+  generated(name: ObjectName, generation: Generation<string>): Promise<Generated<string>> {
     return this.noteThrown(() => {
       const { values } = this;
       if (!values) throw undeclared(kinds.Secret, 'owns');
       const child = values.secretWith(name);
       this.generatedSecrets.push(name);
-      return this.inTurn(() => values.get(name, key, generate)).catch((error: unknown) => {
+      return this.inTurn(() => values.get(name, generation)).catch((error: unknown) => {
         if (!isRefusal(error)) throw error;
-        this.blocked ??= { child, error };
+        this.progress.block(child, error);
         throw error instanceof NameConflict ? error : new WriteRejected(this.scope.pass.mask(error.message));
       });
     });
+  }
+
+  delete(child: KubeObject): Promise<void> {
+    return this.inTurn(() => deleteChild(this.scope, child));
   }
 
   /**
@@ -85,36 +105,35 @@ export class Children {
    * @param hasFailed the function threw, so it may not have meant all that it said
    */
   async finish(hasFailed: boolean): Promise<ChildrenReport | undefined> {
-    const { scope, thrown } = this;
+    const { scope, thrown, progress } = this;
     if (thrown && !isRefusal(thrown.error)) {
       const failure = failureOf(thrown.error);
       if (!isShown(failure, false)) throw thrown.error;
       return { ready: failure.readiness, refusal: failure, hasFailed: failure.type === 'terminal' };
     }
-    if (!this.blocked) await this.write(this.displacedSecrets());
+    if (!progress.blocked) await progress.take(inOrder(this.displacedSecrets(), [], false), false);
     const surplus = this.isListComplete ? surplusOf(scope, this.wantedIds()) : [];
     let refusal: Failure | undefined;
-    if (this.blocked) {
-      refusal = await makeRoom(scope, this.writer, this.blocked, surplus);
+    if (progress.blocked) {
+      refusal = await makeRoom(scope, this.writer, progress.blocked, surplus);
     } else {
       scope.owners.waiting.delete(scope.object.metadata.uid);
       const doomed = this.willPrune ? surplus.filter((child) => !hasFailed || !holdsData(child)) : [];
       refusal = await prune(scope, doomed, 'the controller no longer lists it');
+      if (this.willPrune && !hasFailed && !refusal) await forgetJobs(scope, this.memory, this.listed);
     }
     if (!this.hasApplied && !refusal) return undefined;
-    const worst = worstOf(this.problems);
-    return {
-      ready: worst ?? AVAILABLE,
-      hasFailed: worst?.isTerminal,
-      refusal,
-      pollMs: this.isAnyLeaving ? LEAVING_POLL_MS : undefined,
-    };
+    const worst = worstOf(progress.problems);
+    return { ready: worst ?? AVAILABLE, hasFailed: worst?.isTerminal, refusal, pollMs: progress.pollMs };
   }
 
   /** Whether the list is complete, and all that is on it has been written. */
   private get willPrune(): boolean {
-    const isAnyBraked = this.problems.some(({ reason }) => reason === WRITE_LOOP);
-    return this.isListComplete && !this.blocked && !this.thrown && !this.isAnyLeaving && !isAnyBraked;
+    return this.isListComplete && !this.thrown && this.progress.isAllWritten;
+  }
+
+  private inTurn<T>(call: () => Promise<T>): Promise<T> {
+    return (this.lastCall = this.lastCall?.then(call, call) ?? call());
   }
 
   private async noteThrown<T>(call: () => Promise<T>): Promise<T> {
@@ -145,39 +164,27 @@ export class Children {
     return children;
   }
 
-  private async write(children: readonly Child[]): Promise<Applied> {
-    for (const child of children) {
-      try {
-        const problem = await this.ensure(child);
-        if (problem) this.problems.push(problem);
-      } catch (error) {
-        if (error instanceof Braked) {
-          // A fight over one child is no reason to neglect the others.
-          this.problems.push(notReady(WRITE_LOOP, error.message));
-          continue;
-        }
-        if (!isRefusal(error)) throw error;
-        this.blocked ??= { child, error };
-        break;
-      }
-    }
-    return this.applied();
-  }
-
-  private async ensure(child: Child): Promise<Problem | undefined> {
-    const { view, name } = child;
-    const { live, isLeaving } = await ((isSecret(view) && this.values) || this.writer).ensure(child);
-    if (!isLeaving) return problemOf(view.kind, live, () => this.pods());
-    this.isAnyLeaving = true;
-    return notReady(PROGRESSING, `The ${view.kind.kind} ${name.name} returns once its deletion ends.`);
+  /** Most kinds need only the writer. These have something that a plain apply would lose or repeat. */
+  private async ensure(listed: Child): Promise<Ensured> {
+    const { scope, writer, values } = this;
+    const { view, id, options } = listed;
+    if (options.adopt) writer.allowAdoption(id);
+    const child = options.rollOnChange
+      ? await withConfigDigest(scope, writer, listed, this.wantedIds())
+      : listed;
+    if (values && isSecret(view)) return values.ensure(child);
+    if (isJob(child)) return ensureJob(scope, writer, this.memory, child);
+    if (hasClaimTemplates(child.content) && isOf(kinds.StatefulSet)(view))
+      return ensureStatefulSet(scope, writer, child);
+    return writer.ensure(child);
   }
 
   private applied(): Applied {
     const { mask } = this.scope.pass;
-    const error = this.blocked?.error;
+    const error = this.progress.blocked?.error;
     const { holds, reason, message } = error
       ? failureOf(error).readiness
-      : (worstOf(this.problems) ?? AVAILABLE);
+      : (worstOf(this.progress.problems) ?? AVAILABLE);
     return {
       ready: { holds, reason, message: holds ? message : mask(message) },
       refusal: isRejection(error)
@@ -211,8 +218,4 @@ export class Children {
   private pods(): KubeObject[] {
     return this.scope.observes.some(isOf(kinds.Pod)) ? this.list(kinds.Pod) : [];
   }
-}
-
-function isRefusal(error: unknown): error is Error {
-  return error instanceof WriteRejected || isRejection(error);
 }

@@ -1,16 +1,22 @@
 // The context that `defineController`'s functions are handed. Its methods work when taken off it, too.
-import type { View } from '../../cache/cluster.js';
+import { withOptions } from '../../children/options.js';
 import type { Context, Logger, Reference } from '../../define/context.js';
 import { TerminalError, undeclared } from '../../define/errors.js';
+import type { Generation } from '../../define/generation.js';
 import { notReady } from '../../define/readiness.js';
 import { kinds } from '../../kinds/built-in.js';
 import type { Kind } from '../../kinds/kind.js';
 import type { ObjectName } from '../../kinds/resource.js';
+import { REDACTED } from '../../telemetry/secrets.js';
 import type { UserCode } from '../user-code.js';
 import type { Children } from './children.js';
-import { type Scope, isOf } from './scope.js';
+import { generationOfText } from './generated.js';
+import type { Memory } from './memory.js';
+import { type Scope, isOf, readViewFor } from './scope.js';
 
-type AnyContext = Context<Kind, Kind, Kind, never>;
+type AnyContext = Context<Kind, Kind, Kind, never, string>;
+
+const MAX_REMEMBERED_LENGTH = 1024;
 
 export class ObjectContext implements AnyContext {
   readonly labels: AnyContext['labels'];
@@ -18,6 +24,7 @@ export class ObjectContext implements AnyContext {
   constructor(
     private readonly scope: Scope,
     private readonly children: Children,
+    private readonly memory: Memory,
     private readonly code: UserCode,
   ) {
     this.labels = scope.marks.labelsFor(scope.object);
@@ -35,8 +42,20 @@ export class ObjectContext implements AnyContext {
     return this.code.signal;
   }
 
-  readonly apply: AnyContext['apply'] = (listing, { prune = true } = {}) =>
-    this.code.write('apply', () => this.children.apply(listing, prune));
+  readonly apply: AnyContext['apply'] = (listing, options = {}) =>
+    this.code.write('apply', () => this.children.apply(listing, options));
+
+  readonly child = withOptions as AnyContext['child'];
+
+  readonly delete: AnyContext['delete'] = (child) =>
+    this.code.write('delete', () => this.children.delete(this.code.originalOf(child)));
+
+  readonly isInstalled: AnyContext['isInstalled'] = (kind) => {
+    const { owns, reads, observes, pass } = this.scope;
+    const views = [...owns, ...reads, ...observes].filter(isOf(kind));
+    if (views.length === 0) throw undeclared(kind, 'owns" or "reads');
+    return views.every((view) => pass.host.cluster.isInstalled(view));
+  };
 
   readonly list: AnyContext['list'] = (kind) =>
     this.children.list(kind).map((child) => this.code.copy(child));
@@ -44,13 +63,29 @@ export class ObjectContext implements AnyContext {
   readonly get: AnyContext['get'] = (kind, reference) =>
     this.code.read(async () => {
       const name = this.resolve(kind, reference);
-      return this.code.copy(await this.scope.pass.get(this.viewFor(kind, name), name));
+      return this.code.copy(await this.scope.pass.get(readViewFor(this.scope, kind, name), name));
     });
 
-  readonly generated: AnyContext['generated'] = (secret, key, generate) =>
-    this.code.write('generated', async () =>
-      this.children.generated(this.resolve(kinds.Secret, secret), key, generate),
-    );
+  readonly generated = ((secret: Reference, what: string | Generation<string>, generate: () => string) =>
+    this.code.write('generated', async () => {
+      const name = this.resolve(kinds.Secret, secret);
+      if (typeof what !== 'string') return this.children.generated(name, what);
+      const { current } = await this.children.generated(name, generationOfText(what, generate));
+      return String(current[what]);
+    })) as AnyContext['generated'];
+
+  readonly remember: AnyContext['remember'] = (key, value) =>
+    this.code.write('remember', async () => {
+      this.checkKey(key);
+      this.checkValue(key, value);
+      await this.memory.update(this.scope.marks.rememberedAnnotation, { [key]: value });
+      return value;
+    });
+
+  readonly recall: AnyContext['recall'] = (key) => {
+    this.checkKey(key);
+    return this.memory.read(this.scope.marks.rememberedAnnotation)[key];
+  };
 
   readonly event: AnyContext['event'] = (occurrence) =>
     this.scope.pass.event(this.scope.kind, this.scope.object, occurrence);
@@ -65,13 +100,24 @@ export class ObjectContext implements AnyContext {
     throw new TerminalError('NamespaceMissing', `Say which namespace the ${kind.kind} ${name} is in.`);
   }
 
-  private viewFor(kind: Kind, { name }: ObjectName): View {
-    const views = this.scope.reads.filter(isOf(kind));
-    if (views.length === 0) throw undeclared(kind, 'reads');
-    const view = views.find(({ onlyName = name }) => onlyName === name);
-    if (view) return view;
-    throw new Error(
-      `The controller may not read the ${kind.kind} ${JSON.stringify(name)}. Add it to the names under "reads".`,
+  private checkKey(key: string): void {
+    if (this.scope.remembers.includes(key)) return;
+    throw new TerminalError(
+      'UndeclaredKey',
+      `The controller uses the key ${key}. Add it to its "remembers".`,
     );
+  }
+
+  private checkValue(key: string, value: unknown): void {
+    if (value === undefined) return;
+    if (typeof value !== 'string' || value.length > MAX_REMEMBERED_LENGTH) {
+      throw new Error(
+        `Cannot remember ${key}. Give a string of at most ${MAX_REMEMBERED_LENGTH} characters, and keep more in a ConfigMap.`,
+      );
+    }
+    if (value !== REDACTED && this.scope.pass.mask(value) === REDACTED)
+      throw new Error(
+        `Cannot remember ${key}, since an annotation would show this secret. Keep it in a Secret.`,
+      );
   }
 }

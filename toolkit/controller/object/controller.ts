@@ -3,6 +3,7 @@ import type { View } from '../../cache/cluster.js';
 import { type Declaration, type ObjectOptions, readsOf } from '../../define/controller.js';
 import type { Kind } from '../../kinds/kind.js';
 import { type Key, type KubeObject, isTerminating, keyOf } from '../../kinds/resource.js';
+import { conditionsOf } from '../conditions.js';
 import { Controller } from '../controller.js';
 import { failureOf } from '../failures.js';
 import { endingFrom } from '../outcome.js';
@@ -13,8 +14,11 @@ import { UserCode } from '../user-code.js';
 import { Children } from './children.js';
 import { ObjectContext } from './context.js';
 import { addFinalizer, finalize } from './finalizer.js';
+import { Memory } from './memory.js';
 import type { Owners } from './owners.js';
 import type { Scope } from './scope.js';
+
+type Method = 'reconcile' | 'finalize';
 
 export function createObjectController(
   declaration: Declaration,
@@ -23,10 +27,13 @@ export function createObjectController(
   owners: Owners,
 ): Controller {
   const { cluster, policy } = runtime;
-  const { annotations = [] } = options;
+  const { annotations = [], remembers = [] } = options;
+  const { marks } = owners;
+  const ownAnnotations = [marks.rememberedAnnotation, marks.jobsAnnotation];
   const finalizer = `${runtime.name}/${declaration.name}`;
   const controller = new Controller(declaration, runtime, reconcile);
   const { heads } = controller;
+  cluster.cacheOf(heads).keepAnnotations(ownAnnotations);
 
   const childViews = (kinds: readonly Kind[] = []): View[] => [
     ...new Set(kinds.map((kind) => owners.openChildren(kind, annotations))),
@@ -41,39 +48,39 @@ export function createObjectController(
   for (const view of new Set([...owns, ...observes])) controller.watch({ view, keysOf: ownerKeys });
   for (const view of new Set(reads)) controller.watchReads(view);
 
-  function scopeOf(pass: Pass, object: KubeObject): Scope {
-    return { pass, object, kind: heads.kind, owns, observes, reads, owners, marks: owners.marks, policy };
-  }
-
-  function call(method: 'reconcile' | 'finalize', scope: Scope, children: Children): Promise<unknown> {
-    const code = new UserCode(scope.pass);
-    return code.run(() =>
-      options[method]?.(code.copy(scope.object), new ObjectContext(scope, children, code)),
-    );
+  /** The children of this object, and a function that calls the controller's own for it. */
+  function begin(pass: Pass, object: KubeObject): [Children, (method: Method) => Promise<unknown>] {
+    const { kind } = heads;
+    const scope: Scope = { pass, object, kind, owns, observes, reads, remembers, owners, marks, policy };
+    const memory = new Memory(scope);
+    const children = new Children(scope, memory);
+    pass.noteRead({ view: heads, of: object.metadata, found: [object] });
+    const call = (method: Method): Promise<unknown> => {
+      const code = new UserCode(pass);
+      const copy = code.copy(object);
+      // A controller that passes annotations on to its pods would restart them with each change of ours.
+      if (copy.metadata.annotations)
+        for (const key of ownAnnotations) Reflect.deleteProperty(copy.metadata.annotations, key);
+      return code.run(() => options[method]?.(copy, new ObjectContext(scope, children, memory, code)));
+    };
+    return [children, call];
   }
 
   async function reconcile(pass: Pass, head: KubeObject | undefined): Promise<Ending> {
     if (!head) return {};
-    if (isTerminating(head)) {
-      const scope = scopeOf(pass, head);
-      return finalize(
-        pass,
-        head,
-        finalizer,
-        options.finalize && (() => call('finalize', scope, new Children(scope))),
-      );
-    }
+    if (isTerminating(head))
+      return finalize(pass, head, finalizer, options.finalize && (() => begin(pass, head)[1]('finalize')));
     const object = options.finalize ? await addFinalizer(pass, head, finalizer) : head;
-    pass.noteRead({ view: heads, of: object.metadata, found: [object] });
-    const scope = scopeOf(pass, object);
-    const children = new Children(scope);
+    const [children, call] = begin(pass, object);
     let ending: Ending;
     try {
-      ending = endingFrom(await call('reconcile', scope, children));
+      ending = endingFrom(await call('reconcile'));
     } catch (error) {
       ending = { failure: failureOf(error) };
     }
-    return { ...ending, head: object, children: await children.finish(ending.failure !== undefined) };
+    ending = { ...ending, head: object, children: await children.finish(ending.failure !== undefined) };
+    if (children.values?.isRotating && conditionsOf(ending)[0]?.holds) await children.values.endRotations();
+    return ending;
   }
 
   return controller;

@@ -8,6 +8,7 @@ import { failureOf } from '../failures.js';
 import { endingFrom } from '../outcome.js';
 import type { Pass } from '../pass.js';
 import type { Ending } from '../record.js';
+import { latestOf } from '../status.js';
 
 const finalizersOf = ({ metadata }: KubeObject): readonly string[] => metadata.finalizers ?? [];
 
@@ -37,7 +38,8 @@ export async function finalize(
       if (asksToWait(returned)) return { head, ...endingFrom(returned), isUnfinished: true };
       // It may have returned early because it was told to stop.
       if (pass.wasAborted) throw new StaleView('The cleanup was interrupted.');
-      object = await removeFinalizers(pass, head, removable);
+      // The cleanup may itself have written to it.
+      object = await removeFinalizers(pass, latestOf(pass, head) ?? head, removable);
     } catch (error) {
       return { head, failure: failureOf(error), isUnfinished: true };
     }

@@ -2,26 +2,49 @@
 import type { View } from '../../cache/cluster.js';
 import { type Child, childId } from '../../children/child.js';
 import {
-  type Data,
+  NOTHING,
+  type Stored,
   annotationFor,
   dataOf,
-  decoded,
   generatedIn,
-  needsRetyping,
+  merged,
+  previousKeyOf,
+  revisionsIn,
   standInFor,
   withGenerated,
 } from '../../children/generated.js';
 import { childFrom } from '../../children/manifests.js';
-import { NameConflict, invalidChild } from '../../define/errors.js';
+import { StaleView } from '../../client/errors.js';
+import { NameConflict, TerminalError, invalidChild } from '../../define/errors.js';
+import type { Generated, Generation } from '../../define/generation.js';
 import { READY } from '../../define/readiness.js';
 import type { KubeObject, ObjectName } from '../../kinds/resource.js';
 import { type WithConditions, conditionOf } from '../conditions.js';
 import type { ChildWriter, Ensured } from './child-writer.js';
 import type { Scope } from './scope.js';
 
+/** The short form of `ctx.generated`. */
+export function generationOfText(key: string, generate: () => string): Generation<string> {
+  return {
+    keys: [key],
+    generate: () => {
+      const text: unknown = generate();
+      if (typeof text === 'string' && text !== '') return { [key]: text };
+      throw invalidChild(
+        `The function that generates ${key} has to return a string that is not empty, and cannot be async. For bytes or an async function, pass { keys, generate }.`,
+      );
+    },
+  };
+}
+
+const byKey = <T>(keys: readonly string[], valueOf: (key: string) => T): Record<string, T> =>
+  Object.fromEntries(keys.map((key) => [key, valueOf(key)]));
+
 export class GeneratedValues {
   /** By the id of its Secret, each key that this pass has asked for. */
   private readonly asked = new Map<string, string[]>();
+  /** The values of which this pass has been handed the previous ones too. */
+  private readonly rotating: { readonly name: ObjectName; readonly keys: readonly string[] }[] = [];
 
   /** @param view that of the owner's Secrets */
   constructor(
@@ -30,10 +53,14 @@ export class GeneratedValues {
     private readonly writer: ChildWriter,
   ) {}
 
+  get isRotating(): boolean {
+    return this.rotating.length > 0;
+  }
+
   /** The manifest of a Secret that holds nothing but these values. */
-  secretWith(name: ObjectName, data: Data = {}): Child {
+  secretWith(name: ObjectName, values: Stored = NOTHING): Child {
     const bare = childFrom({ kind: 'Secret', apiVersion: 'v1', metadata: name }, this.scope);
-    return withGenerated(bare, data, this.scope.marks);
+    return withGenerated(bare, values, this.scope.marks);
   }
 
   standInOf(name: ObjectName): KubeObject | undefined {
@@ -41,22 +68,45 @@ export class GeneratedValues {
     return pass.host.cluster.get(this.view, standInFor(name, object));
   }
 
-  async get(name: ObjectName, key: string, generate: () => string): Promise<string> {
+  async get(name: ObjectName, generation: Generation<string>): Promise<Generated<string>> {
+    const { pass, marks } = this.scope;
+    const { keys, adopt } = generation;
+    if (!Array.isArray(keys as unknown) || keys.length === 0)
+      throw invalidChild(`Name the keys that are generated in the Secret ${name.name}.`);
     const id = childId(this.view, name);
+    if (adopt) this.writer.allowAdoption(id);
     const home = await this.homeOf(name);
+    this.asked.set(id, [...(this.asked.get(id) ?? []), ...keys]);
     const secret = await this.writer.look(this.view, home);
-    this.asked.set(id, [...(this.asked.get(id) ?? []), key]);
-    let value = dataOf(secret)[key] || dataOf(this.standInOf(name))[key];
-    if (!value) {
-      const isLost = this.wasStoredBefore(`${id} ${key}`, key, secret);
-      value = dataOf(await this.store(home, { [key]: this.freshValue(generate, key) }))[key];
-      if (!value)
-        throw invalidChild(`A webhook removes the key ${key} from the Secret ${home.name}. Use another key.`);
-      if (isLost) this.warnOfLoss(name, key);
+    const before = merged(generatedIn(this.standInOf(name), marks), generatedIn(secret, marks, keys));
+    const isLost = keys.some((key) => !before.data[key] && this.wasStoredBefore(`${id} ${key}`, key, secret));
+    const changes = await this.changesTo(before, generation, name, secret);
+    const { data } = changes ? merged(before, generatedIn(await this.store(home, changes), marks)) : before;
+
+    const dropped = keys.find((key) => !data[key]);
+    if (dropped)
+      throw invalidChild(
+        `A webhook removes the key ${dropped} from the Secret ${home.name}. Use another key.`,
+      );
+    if (isLost) this.warnOfLoss(name, keys.join(', '));
+    pass.conceal(data);
+    for (const key of keys) this.remember(`${id} ${key}`);
+    const bytes = (key: string): Buffer => Buffer.from(data[key] ?? '', 'base64');
+    if (!keys.every((key) => data[previousKeyOf(key)])) return { current: byKey(keys, bytes) };
+    this.rotating.push({ name: home, keys });
+    return { current: byKey(keys, bytes), previous: byKey(keys, (key) => bytes(previousKeyOf(key))) };
+  }
+
+  /** Drops the previous values. It throws `StaleView`, since the object is ready only after a pass without them. */
+  async endRotations(): Promise<void> {
+    const { pass } = this.scope;
+    await pass.confirmReads();
+    for (const { name, keys } of this.rotating) {
+      await this.store(name, { ...NOTHING, data: byKey(keys.map(previousKeyOf), () => '') });
+      const message = `The Secret ${name.name} has a new ${keys.join(', ')}, and no longer the previous one.`;
+      pass.announce({ type: 'Normal', reason: 'ValueRotated', message });
     }
-    this.scope.pass.conceal({ value });
-    this.remember(`${id} ${key}`);
-    return decoded(value);
+    throw new StaleView('A rotation has ended.');
   }
 
   /** Like the writer's `ensure`, for a Secret, which may hold generated values whatever its manifest says. */
@@ -67,14 +117,14 @@ export class GeneratedValues {
     const created = await this.writer.createUnseen(listed);
     if (created) return { live: created };
     const live = await this.writer.look(view, name);
-    const values = {
-      ...generatedIn(this.standInOf(name), marks),
-      ...generatedIn(live, marks, this.asked.get(id)),
-    };
+    const values = merged(
+      generatedIn(this.standInOf(name), marks),
+      generatedIn(live, marks, this.asked.get(id)),
+    );
     const secret = withGenerated(listed, values, marks);
-    if (live && needsRetyping(secret, live, marks))
-      await this.store(standInFor(name, this.scope.object), values);
-    const ensured = await this.writer.ensure(secret);
+    const ensured = await this.writer.ensure(secret, secret, async () => {
+      if (Object.keys(values.data).length > 0) await this.store(standInFor(name, this.scope.object), values);
+    });
     const seen = this.standInOf(name);
     if (seen && !ensured.isLeaving) {
       const why = `its values are now in the Secret ${name.name}`;
@@ -101,26 +151,75 @@ export class GeneratedValues {
     }
   }
 
-  private freshValue(generate: () => string, key: string): string {
-    const text: unknown = generate();
-    if (typeof text !== 'string' || text === '') {
-      throw invalidChild(
-        `The function that generates ${key} has to return a string that is not empty, and cannot be async. Encode bytes, as with base64url.`,
+  /** What has to be stored before the controller gets the values. */
+  private async changesTo(
+    { data, revisions }: Stored,
+    generation: Generation<string>,
+    { name }: ObjectName,
+    secret: KubeObject | undefined,
+  ): Promise<Stored | undefined> {
+    const { keys, adopt } = generation;
+    const revision = generation.revision === undefined ? undefined : encodeURIComponent(generation.revision);
+    const atRevision = (values: Stored['data']): Stored => ({
+      data: values,
+      revisions: byKey(keys, () => revision),
+    });
+    const missing = keys.filter((key) => !data[key]);
+    if (missing.length === keys.length) return atRevision(await this.freshValues(generation));
+    if (missing.length > 0) {
+      throw new TerminalError(
+        'ValueMissing',
+        `The Secret ${name} lacks ${missing.join(', ')}, though ${keys.join(', ')} belong together. Put that back, or remove the rest to have all of them generated.`,
       );
     }
-    const value = Buffer.from(text).toString('base64');
-    this.scope.pass.conceal({ value });
-    return value;
+    const kept = byKey(keys, (key) => data[key] ?? '');
+    const stored = revisions[keys[0] ?? ''];
+    // A former owner's revision says nothing about this one's.
+    if (secret && !this.isOurs(secret)) return adopt || revision !== undefined ? atRevision(kept) : undefined;
+    if (revision === undefined || revision === stored) return undefined;
+    if (stored === undefined) return atRevision(kept);
+    // Either of the two may be in use, so the next change waits until this one has ended.
+    if (keys.every((key) => data[previousKeyOf(key)])) return undefined;
+    const previous = Object.entries(kept).map(([key, value]): [string, string] => [
+      previousKeyOf(key),
+      value,
+    ]);
+    return atRevision({ ...(await this.freshValues(generation)), ...Object.fromEntries(previous) });
   }
 
-  /** A patch, where an apply would remove the Secret's other keys. */
-  private async store(name: ObjectName, data: Data): Promise<KubeObject> {
-    const { marks } = this.scope;
+  private async freshValues({ keys, generate }: Generation<string>): Promise<Stored['data']> {
+    const made = await generate();
+    const values = byKey(keys, (key) => {
+      const value: unknown = made?.[key];
+      if ((typeof value === 'string' || value instanceof Uint8Array) && value.length > 0)
+        return Buffer.from(value).toString('base64');
+      throw invalidChild(`The function that generates ${key} has to return text or bytes under that key.`);
+    });
+    this.scope.pass.conceal(values);
+    return values;
+  }
+
+  /** A patch, where an apply would remove the Secret's other keys. An empty value removes its key. */
+  private async store(name: ObjectName, changes: Stored): Promise<KubeObject | undefined> {
+    const { marks, object } = this.scope;
     const live = await this.writer.look(this.view, name);
-    if (!live) return (await this.writer.ensure(this.secretWith(name, data))).live;
-    if (Object.keys(data).every((key) => dataOf(live)[key] === data[key])) return live;
-    const annotations = annotationFor({ ...generatedIn(live, marks), ...data }, marks);
-    return this.writer.patch(this.view, live, { metadata: { annotations }, data }, 'data');
+    if (!live) return (await this.writer.ensure(this.secretWith(name, changes))).live;
+    const annotations = annotationFor(merged(generatedIn(live, marks), changes), marks);
+    const changed = Object.keys(changes.data).filter(
+      (key) => (dataOf(live)[key] ?? '') !== changes.data[key],
+    );
+    const isOurs = this.isOurs(live);
+    const isListed =
+      live.metadata.annotations?.[marks.generatedAnnotation] === annotations[marks.generatedAnnotation];
+    if (isOurs && isListed && changed.length === 0) return live;
+    const metadata = { annotations, labels: marks.labelsFor(object) };
+    const data = byKey(changed, (key) => changes.data[key] || null);
+    const seen = isOurs ? live : await this.writer.disown(this.view, live);
+    return this.writer.patch(this.view, seen, { metadata, data }, 'data');
+  }
+
+  private isOurs(secret: KubeObject): boolean {
+    return this.scope.marks.ownerUidOf(secret) === this.scope.object.metadata.uid;
   }
 
   private remember(value: string): void {
@@ -134,11 +233,7 @@ export class GeneratedValues {
     const { owners, marks, pass } = this.scope;
     const owner: WithConditions = this.scope.object;
     const known = owners.generated.get(owner.metadata.uid);
-    if (
-      known?.includes(value) ||
-      secret?.metadata.annotations?.[marks.generatedAnnotation]?.split(',').includes(key)
-    )
-      return true;
+    if (known?.includes(value) || Object.hasOwn(revisionsIn(secret, marks), key)) return true;
     if (pass.cause.trigger !== 'start' || owner.status?.observedGeneration !== owner.metadata.generation)
       return false;
     const hasChildren = (view: View): boolean =>

@@ -4,7 +4,7 @@ import { type Child, type LiveChild, childId } from '../../children/child.js';
 import { dataInTheWayOf, deadlockOf, needOf } from '../../children/room.js';
 import { StaleView, isRejection } from '../../client/errors.js';
 import { NameConflict } from '../../define/errors.js';
-import { controllerOf, isTerminating } from '../../kinds/resource.js';
+import { type KubeObject, controllerOf, isTerminating } from '../../kinds/resource.js';
 import { failureOf } from '../failures.js';
 import type { Failure } from '../record.js';
 import type { ChildWriter } from './child-writer.js';
@@ -19,9 +19,12 @@ export interface Blocked {
 /** The owner's children whose ids are not among these. */
 export function surplusOf({ pass, owns, marks, object }: Scope, wanted: ReadonlySet<string>): LiveChild[] {
   const { uid, namespace } = object.metadata;
-  const labelled = owns.flatMap((view) =>
-    pass.host.cluster.find(view, byLabel(marks.ownerLabel), uid, namespace).map((live) => ({ view, live })),
-  );
+  const { cluster } = pass.host;
+  const labelled = owns
+    .filter((view) => cluster.isInstalled(view))
+    .flatMap((view) =>
+      cluster.find(view, byLabel(marks.ownerLabel), uid, namespace).map((live) => ({ view, live })),
+    );
   // By uid, since a controller that owns two versions of a kind sees each such child twice.
   const kept = new Set(
     labelled
@@ -46,8 +49,6 @@ export async function prune(
 ): Promise<Failure | undefined> {
   const { pass } = scope;
   if (surplus.length === 0) return undefined;
-  // The controller may have listed fewer children because it was told to stop.
-  if (pass.wasAborted) throw new StaleView('The pass was interrupted, so it deletes nothing.');
   await pass.confirmReads();
   let refusal: Failure | undefined;
   for (const { view, live: seen } of surplus) {
@@ -59,6 +60,17 @@ export async function prune(
     }
   }
   return refusal;
+}
+
+/** For `ctx.delete`. Throws if the API server refuses. */
+export async function deleteChild({ pass, owns }: Scope, seen: KubeObject): Promise<void> {
+  const view = pass.reads.find((read) => owns.includes(read.view) && read.found.includes(seen))?.view;
+  if (!view)
+    throw new Error('ctx.delete takes a child of an owned kind, as ctx.list has returned it in this pass.');
+  if (isTerminating(seen)) return;
+  await pass.confirmReads();
+  const purpose = { action: 'delete', why: 'the controller asked for that' };
+  await pass.write({ verb: 'delete', view, name: seen.metadata, seen }, purpose);
 }
 
 /**
