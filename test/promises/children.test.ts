@@ -38,6 +38,21 @@ describe.concurrent('a child', () => {
     expect((await here.get(Deployment, 'web')).metadata.generation).toBe(1);
   });
 
+  test('gets its variables back in their order', async () => {
+    const here = await scripted.space();
+    const env = [
+      { name: 'A', value: '1' },
+      { name: 'B', value: '$(A)' },
+    ];
+    await here.thing(applyInput, [make.deployment('web', { env })]);
+    await here.ready();
+    const path = '/spec/template/spec/containers/0/env';
+    await here.kubectl(
+      `patch deployment web --type=json -p ${JSON.stringify([{ op: 'move', from: `${path}/1`, path: `${path}/0` }])}`,
+    );
+    await eventually(async () => envOf(await here.get(Deployment, 'web'))).toEqual(env);
+  });
+
   test('loses a variable that came with a change of strategy', async () => {
     const here = await scripted.space();
     const [recreate, env] = [{ strategy: { type: 'Recreate' } }, [{ name: 'A', value: '1' }]];

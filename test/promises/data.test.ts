@@ -183,6 +183,28 @@ describe.concurrent('an old child that is itself in the way', () => {
     expect(await here.names(Secret)).toEqual(['new']);
   });
 
+  test('stays if a stranger has another node port that the new one wants', async () => {
+    const here = await scripted.space();
+    const wanted = make.service('new', { a: 'b' });
+    const ports = [31301, 31302].map((port) => ({ name: `p${port}`, port, nodePort: port }));
+    await here.create(Service, make.service('stranger', { a: 'b' }, 31302));
+    await here.thing(applyInput, [make.service('old', { a: 'b' }, 31301)]);
+    await here.ready();
+    await here.edit([{ ...wanted, spec: { ...wanted.spec, type: 'NodePort', ports } }]);
+    expect(await here.reason('WriteRejected')).toContain('31302');
+    expect(deletesIn(here)).toEqual([]);
+  });
+
+  test('stays if the new one is over a second limit of the quota', async () => {
+    const here = await scripted.space();
+    await limit(here, { services: '1', 'services.nodeports': '0' });
+    await here.thing(applyInput, [make.service('old', { a: 'b' })]);
+    await here.ready();
+    await here.edit([make.service('new', { a: 'b' }, 31303)]);
+    await here.reason('WriteRejected');
+    expect(deletesIn(here)).toEqual([]);
+  });
+
   test('stays if it is a claim, and the owner says so', async () => {
     const here = await scripted.space();
     await limit(here, { persistentvolumeclaims: '1' });
@@ -237,6 +259,41 @@ describe.concurrent('a generated value', () => {
     await here.thing(login, { before: [make.configMap('bad', { 'bad key': '' })] });
     await eventually(() => here.outside().length).toBeGreaterThan(3);
     expect(new Set(here.outside())).toEqual(new Set([await stored(here)]));
+  });
+
+  test.each(['throws', 'waits'])('stays when the controller %s before it asks for it', async (how) => {
+    const here = await scripted.space();
+    await here.thing(async ({ ctx, input, randomUUID }) => {
+      await ctx.apply([]);
+      if (input === 'throws') throw new Error('down');
+      if (input === 'waits') return { ready: false };
+      if (input !== 'done') await ctx.generated('login', 'password', randomUUID);
+    });
+    await here.ready();
+    await here.edit(how);
+    await here.reason(how === 'throws' ? 'ReconcileError' : 'Progressing');
+    expect(deletesIn(here)).toEqual([]);
+    await here.edit('done');
+    await here.waitForDeletion(Secret, 'login');
+  });
+
+  test("keeps its Secret's type while another tool's key would be lost, and names that", async () => {
+    const here = await scripted.space();
+    await here.thing(login).then(() => here.ready());
+    await here.patch(Secret, 'login', { data: { theirs: btoa('x') } });
+    await here.edit({ more: { type: 'example.com/x' } });
+    expect(await here.reason('WriteRejected')).toContain('its key theirs');
+    expect(deletesIn(here)).toEqual([]);
+  });
+
+  test('that was restored by hand is used once it has the label that the message gives', async () => {
+    const here = await scripted.space();
+    await here.create(Secret, make.secret('login', { password: 'restored' }));
+    await here.thing(login);
+    const [label] = /scripted\/owner-uid=[-\w]+/.exec(await here.reason('NameConflict'));
+    await here.kubectl(`label secret login ${label}`);
+    await here.ready();
+    expect(await stored(here)).toBe('restored');
   });
 
   test('is the same in two calls, and stays though no apply lists it', async () => {

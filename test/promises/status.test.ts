@@ -68,6 +68,20 @@ describe.concurrent('a controller that', () => {
     expect(condition(thing)).toMatchObject({ status: 'False', message: expect.stringMatching(message) });
   });
 
+  test('returns Ready and Stalled among its conditions is taken at its word', async () => {
+    const here = await scripted.space();
+    await here.thing(() => ({
+      conditions: ['Ready', 'Stalled'].map((type) => ({
+        type,
+        holds: type !== 'Ready',
+        reason: 'Down',
+        message: 'No.',
+      })),
+    }));
+    await here.reason('Down');
+    expect(condition(await here.get(Thing, 't'), 'Stalled').status).toBe('True');
+  });
+
   test('mutates what it is handed changes nothing for later passes or other objects', async () => {
     const here = await scripted.space();
     await here.create(kinds.ConfigMap, make.configMap('shared', { value: 'clean' }));

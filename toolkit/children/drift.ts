@@ -12,6 +12,9 @@ interface Owned {
   readonly items: { readonly identity: unknown; readonly owned: Owned }[];
 }
 
+/** Ownership says nothing of order, which decides what runs first and which variable can use which. */
+const ORDERED_LISTS = new Set(['initContainers', 'env']);
+
 /** Children of one shape share one set. */
 const parsedSets = new Map<string, Owned>();
 const MAX_PARSED_SETS = 200;
@@ -53,6 +56,8 @@ function lostAmongFields(owned: Owned, wanted: Fields, live: unknown): string | 
   for (const field of Object.keys(wanted)) {
     const path = lost(owned.fields.get(field), wanted[field], isObject(live) ? live[field] : undefined);
     if (path !== undefined) return `.${field}${path}`;
+    if (ORDERED_LISTS.has(field) && isReordered(wanted[field], isObject(live) && live[field]))
+      return `.${field}`;
   }
   return undefined;
 }
@@ -74,6 +79,13 @@ function lostAmongItems({ items }: Owned, wanted: readonly unknown[], live: unkn
     if (path !== undefined) return `[${index}]${path}`;
   }
   return undefined;
+}
+
+function isReordered(wanted: unknown, live: unknown): boolean {
+  if (!Array.isArray(wanted) || !Array.isArray(live)) return false;
+  const nameOf = (entry: unknown): unknown => (isObject(entry) ? entry.name : undefined);
+  const places = wanted.map((entry) => live.findIndex((each) => nameOf(each) === nameOf(entry)));
+  return places.some((place, index) => place < (places[index - 1] ?? -1));
 }
 
 function contains(live: unknown, wanted: unknown): boolean {

@@ -1,5 +1,5 @@
 // Generated values live in child Secrets. Once stored, one stays until its Secret goes or is given another on purpose.
-import { invalidChild } from '../define/errors.js';
+import { WriteRejected, invalidChild } from '../define/errors.js';
 import type { KubeObject, ObjectName } from '../kinds/resource.js';
 import { type Child, at } from './child.js';
 import type { Marks } from './marks.js';
@@ -91,12 +91,20 @@ export function withGenerated(secret: Child, generated: Stored, marks: Marks): C
 /** Another value can contain a shorter one by chance. */
 const MIN_DERIVED_LENGTH = 6;
 
-/** `generated` creates a Secret before its type is known, and a type cannot change. No value may go with it. */
+/** `generated` creates a Secret before its type is known, and a type cannot change. */
 export function needsRetyping(secret: Child, live: KubeObject, marks: Marks): boolean {
   const typeOf = (object: unknown): string => at<string>(object, ['type']) || 'Opaque';
   return (
-    typeOf(live) !== typeOf(secret.content) &&
-    secret.annotations?.[marks.generatedAnnotation] !== undefined &&
-    Object.keys(dataOf(live)).every((key) => Object.hasOwn(dataOf(secret.content), key))
+    typeOf(live) !== typeOf(secret.content) && secret.annotations?.[marks.generatedAnnotation] !== undefined
+  );
+}
+
+/** Throws if a value would go with the Secret when it is made again for its new type. */
+export function checkRetyping(secret: Child, live: KubeObject, marks: Marks): void {
+  if (secret.options.replace || !needsRetyping(secret, live, marks)) return;
+  const unlisted = Object.keys(dataOf(live)).filter((key) => !Object.hasOwn(dataOf(secret.content), key));
+  if (unlisted.length === 0) return;
+  throw new WriteRejected(
+    `The Secret ${secret.name.name} has to be made again for its new type, which would lose its key ${unlisted.join(', ')}`,
   );
 }

@@ -4,13 +4,15 @@ import type { View } from '../cache/cluster.js';
 import { hasCode } from '../client/errors.js';
 import { NameConflict } from '../define/errors.js';
 import { groupOf } from '../kinds/kind.js';
-import { type Child, type LiveChild, at, childId, isSecret } from './child.js';
+import { type Child, type LiveChild, at, childId, isSecret, withValueAt } from './child.js';
 import { isStandIn } from './generated.js';
 
 /** What a refused child waits for. */
 export interface Need {
   /** Any of these names, addresses or quotas. */
   readonly tokens: readonly string[];
+  /** A holder has to have every one of them. */
+  readonly needsAll?: boolean;
   /** How many of its holders have to go. */
   readonly count: number;
 }
@@ -62,7 +64,7 @@ export function isLackOfRoom(error: unknown): boolean {
   return hasCode(error, 409) || isAllocated(error) || isOverQuota(error);
 }
 
-const isAllocated = (error: unknown): boolean =>
+export const isAllocated = (error: unknown): boolean =>
   hasCode(error, 422) && error.message.includes('already allocated');
 
 const isOverQuota = (error: unknown): boolean =>
@@ -98,8 +100,20 @@ export function dataInTheWayOf(waiter: Waiter): LiveChild[] {
   return holdersOf(waiter.need, waiter).filter(holdsData);
 }
 
-function holdersOf({ tokens }: Need, { surplus }: Waiter): LiveChild[] {
-  return surplus.filter((child) => tokensOf(child).some((token) => tokens.includes(token)));
+/** The Service without the node ports that these hold. Undefined if it has none of theirs. */
+export function withoutPortsOf(child: Child, holders: readonly LiveChild[]): Child | undefined {
+  const held = holders.flatMap(({ live }) => addressesOf(live));
+  const isHeld = (port: object): boolean => held.includes(String(at<number>(port, ['nodePort'])));
+  const ports = at<object[]>(child.content, ['spec', 'ports']);
+  if (!Array.isArray(ports) || !ports.some(isHeld)) return undefined;
+  const rest = ports.map((port) => (isHeld(port) ? { ...port, nodePort: undefined } : port));
+  return { ...child, content: withValueAt(child.content, ['spec', 'ports'], rest) };
+}
+
+function holdersOf({ tokens, needsAll }: Need, { surplus }: Waiter): LiveChild[] {
+  return surplus.filter((child) =>
+    tokens[needsAll ? 'every' : 'some']((token) => tokensOf(child).includes(token)),
+  );
 }
 
 function tokensOf({ view, live }: LiveChild): string[] {
@@ -125,10 +139,16 @@ const quotaToken = ({ kind }: View, namespace: string, resource: string): string
 
 /** The server says "requested: count/configmaps=1, used: count/configmaps=3, limited: count/configmaps=3". */
 function quotaNeed(view: View, namespace: string, message: string): Need {
-  const [, resource = '', requested, used, limited] =
-    /requested: (\S+?)=([^\s,]+).* used: \1=([^\s,]+).* limited: \1=([^\s,]+)/.exec(message) ?? [];
-  const token = quotaToken(view, namespace, resource.startsWith('services.') ? resource : view.kind.plural);
+  const [requested, used, limited] = ['requested', 'used', 'limited'].map((word) => {
+    const amounts = new RegExp(`${word}: (\\S+?),?(?: |$)`).exec(message)?.[1]?.split(',') ?? [];
+    return new Map(amounts.map((amount) => amount.split('=') as [string, string]));
+  });
+  const resources = [...(requested?.keys() ?? [])];
+  const excessOf = (resource: string): number =>
+    Number(used?.get(resource)) + Number(requested?.get(resource)) - Number(limited?.get(resource));
   // How many pods make up an amount of CPU or memory is not known, so those go one at a time.
-  const isCount = !/cpu|memory|storage|hugepages/.test(resource);
-  return { tokens: [token], count: (isCount && Number(used) + Number(requested) - Number(limited)) || 1 };
+  const counted = resources.filter((resource) => !/cpu|memory|storage|hugepages/.test(resource));
+  const held = [view.kind.plural, ...resources.filter((resource) => resource.startsWith('services.'))];
+  const tokens = held.map((resource) => quotaToken(view, namespace, resource));
+  return { tokens, needsAll: true, count: Math.max(1, ...counted.map(excessOf)) || 1 };
 }

@@ -28,7 +28,8 @@ export function conditionsOf(ending: Ending, loop?: string): Finding[] {
   const { head, outcome, failure, children } = ending;
   const ready = readinessOf(ending);
   const hasFailedChild = !ready.holds && children?.hasFailed;
-  const stalled = failure?.type === 'terminal' ? ready : hasFailedChild ? children.ready : undefined;
+  const claimed = outcome?.conditions?.find(({ type, holds }) => type === STALLED && holds);
+  const stalled = failure?.type === 'terminal' ? ready : hasFailedChild ? children.ready : claimed;
   const own = outcome?.conditions?.filter(({ type }) => type !== READY && type !== STALLED) ?? [];
   const findings = [
     { ...ready, type: READY },
@@ -38,7 +39,7 @@ export function conditionsOf(ending: Ending, loop?: string): Finding[] {
   return withLoop(findings, loop, head);
 }
 
-function readinessOf({ outcome, failure, children }: Ending): Readiness {
+export function readinessOf({ outcome, failure, children }: Ending): Readiness {
   const refusal = children?.refusal?.readiness;
   if (failure) {
     // The controller has most likely stumbled over the child that is not there.
@@ -48,7 +49,7 @@ function readinessOf({ outcome, failure, children }: Ending): Readiness {
         : '';
     return { ...failure.readiness, message: failure.readiness.message + cause };
   }
-  const claim = outcome?.ready;
+  const claim = outcome?.ready ?? outcome?.conditions?.find(({ type }) => type === READY);
   // A controller that passes on what `apply` found has no more to say than the toolkit, which may know more by now.
   if (typeof claim === 'object' && !(refusal && (claim.holds || refusal.message.startsWith(claim.message))))
     return claim;

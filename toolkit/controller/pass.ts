@@ -170,6 +170,12 @@ export class Pass {
 
   readonly mask = (text: string): string => this.secrets.mask(text);
 
+  /** A reason has to stay one word. */
+  masked<T extends { readonly reason: string; readonly message: string }>(said: T): T {
+    const reason = this.mask(said.reason) === said.reason ? said.reason : 'Redacted';
+    return { ...said, reason, message: this.mask(said.message) };
+  }
+
   log(level: Level, message: string, fields?: object): void {
     const { log } = this.host;
     if (!log.isLevelEnabled(level)) return;
@@ -181,8 +187,7 @@ export class Pass {
   }
 
   event(kind: Kind, object: KubeObject | undefined, occurrence: Occurrence): void {
-    if (object)
-      this.host.events.record(kind, object, { ...occurrence, message: this.mask(occurrence.message) });
+    if (object) this.host.events.record(kind, object, this.masked(occurrence));
   }
 
   /** Says something that people must not miss, in the log and in an Event on the key's object. */

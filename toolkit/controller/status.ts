@@ -35,7 +35,7 @@ export async function writeStatus(
       `The controller reports a status for a kind that has none. Give ${kind.kind} a status with kindOf(..., { conditions: true }), or return none.`,
     );
   }
-  const findings = report.findings.map((finding) => ({ ...finding, message: pass.mask(finding.message) }));
+  const findings = report.findings.map((finding) => pass.masked(finding));
   const own = fields
     ? withDefaults(kind, withForeignFields(fields, seen.status, foreignStatusOf(seen)))
     : seen.status;

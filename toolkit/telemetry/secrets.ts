@@ -7,6 +7,15 @@ const MIN_LENGTH = 6;
 
 const URL_PASSWORD = /(?<=:\/\/[^\s/:@]{0,256}:)[^\s/@]+(?=@)/g;
 
+/** What `JSON.parse` quotes of a text that it cannot read. */
+const JSON_EXCERPT = /Unexpected token '.', (\.{3})?".{0,80}"(\.{3})?(?= is not valid JSON)/gs;
+
+/** One character, or a run of backslashes. */
+const NOT_ALPHANUMERIC = /\\+|[^a-z0-9]/giu;
+
+/** A longer value, such as a private key, is too much for a pattern. */
+const MAX_ESCAPED_LENGTH = 1000;
+
 export class Secrets {
   /** In base64, as a Secret holds them. Few passes need them decoded. */
   private readonly values = new Set<string>();
@@ -24,21 +33,41 @@ export class Secrets {
   }
 
   mask(text: string): string {
-    const forms = [...this.values].flatMap((value) => this.formsOf(value, text.length));
     // The longest first, since a connection string may hold a password that is also there by itself.
-    const masked = forms
+    const masked = [...this.values]
+      .filter((base64) => base64.length <= 4 * text.length)
       .sort((a, b) => b.length - a.length)
-      .reduce((rest, form) => rest.replaceAll(form, REDACTED), text);
+      .reduce((rest, base64) => this.maskOne(rest, base64), text)
+      .replace(JSON_EXCERPT, `The text ${REDACTED}`);
     return masked.includes('@') ? masked.replace(URL_PASSWORD, REDACTED) : masked;
   }
 
-  /** The ways in which a message may spell the value. */
-  private formsOf(base64: string, maxLength: number): string[] {
-    if (base64.length > 4 * maxLength) return [];
-    const text = Buffer.from(base64, 'base64').toString().trim();
-    if (text.length < MIN_LENGTH || this.knownToAll.includes(text)) return [];
-    return [base64, text, JSON.stringify(text).slice(1, -1), encodeURIComponent(text)];
+  private maskOne(text: string, base64: string): string {
+    const value = Buffer.from(base64, 'base64').toString().trim();
+    if (value.length < MIN_LENGTH || this.knownToAll.includes(value)) return text;
+    const forms = [base64, value, ...[0, 1, 2].map((offset) => base64Within(value, offset))];
+    const masked = forms.reduce((rest, form) => rest.replaceAll(form, REDACTED), text);
+    const words = value.split(NOT_ALPHANUMERIC);
+    const mayBeEscaped =
+      words.length > 1 && value.length <= MAX_ESCAPED_LENGTH && words.every((word) => masked.includes(word));
+    if (!mayBeEscaped) return masked.replaceAll(JSON.stringify(value).slice(1, -1), REDACTED);
+    return masked.replace(new RegExp(value.replace(NOT_ALPHANUMERIC, spellingsOf), 'g'), REDACTED);
   }
+}
+
+/** The value's share of the base64 of a longer text, such as `user:password`, that has this many bytes before it. */
+function base64Within(value: string, offset: number): string {
+  const bytes = Buffer.from(' '.repeat(offset) + value);
+  return bytes.toString('base64').slice(Math.ceil((offset * 4) / 3), Math.floor((bytes.length * 4) / 3));
+}
+
+/** A pattern for a character as it is, in a URL or a form, or escaped once or twice as JSON and Go do. */
+function spellingsOf(character: string): string {
+  if (character.startsWith('\\')) return '(?:\\\\|%5C)+';
+  const itself = character.replace(/[$()*+.?[\]^{|}]/, '\\$&');
+  const encoded = Buffer.from(character).toString('hex').toUpperCase().replace(/../g, '%$&');
+  const escape = `\\\\{1,3}(?:${itself}|[abfnrtv]|x\\w{2}|u\\w{4}|U\\w{8})`;
+  return `(?:${encoded}|${itself}|${escape}${character === ' ' ? '|\\+' : ''})`;
 }
 
 const MAX_RECENT = 64;

@@ -130,15 +130,23 @@ export class ChildWriter {
     return patched;
   }
 
-  /** Throws the API server's refusal if the child could not be created even with nothing in its way. */
-  async validate(child: Child): Promise<void> {
+  /** What the API server would have against creating this child. */
+  async refusalOf(child: Child): Promise<ApiError | undefined> {
     const { view, name } = child;
     const body = manifestFor(child, undefined, this.scope);
     try {
       await this.scope.pass.write({ verb: 'try', view, name, body }, { action: 'validate' });
+      return undefined;
     } catch (error) {
-      if (!isLackOfRoom(error)) throw error;
+      if (hasCode(error, 409) || isRejection(error)) return error;
+      throw error;
     }
+  }
+
+  /** Throws the API server's refusal if the child could not be created even with nothing in its way. */
+  private async validate(child: Child): Promise<void> {
+    const refusal = await this.refusalOf(child);
+    if (refusal && !isLackOfRoom(refusal)) throw refusal;
   }
 
   private async find(view: View, name: ObjectName): Promise<KubeObject | NameConflict | undefined> {
@@ -149,8 +157,11 @@ export class ChildWriter {
     if (!live || marks.ownerUidOf(live) === object.metadata.uid || (await owners.isAbandoned(cluster, live)))
       return live;
     if (this.adoptable.has(childId(view, name)) && !marks.ownerUidOf(live)) return live;
+    const orKeep = marks.ownerUidOf(live)
+      ? ''
+      : ` To hand it over as it is, label it ${marks.ownerLabel}=${object.metadata.uid}.`;
     return new NameConflict(
-      `The ${view.kind.kind} ${name.name} exists and does not belong to this ${kind.kind}. Delete it, or use another name.`,
+      `The ${view.kind.kind} ${name.name} exists and does not belong to this ${kind.kind}. Delete it, or use another name.${orKeep}`,
     );
   }
 

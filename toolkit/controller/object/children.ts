@@ -1,6 +1,6 @@
 // One owner's children during one pass. The controller's calls write those that it wants. Only once it has
 // returned is it known which ones it does not want, so that is when they are pruned.
-import { type Child, childId, isSecret } from '../../children/child.js';
+import { type Child, type LiveChild, childId, isSecret } from '../../children/child.js';
 import { hasClaimTemplates } from '../../children/claims.js';
 import { isStandIn, standInFor } from '../../children/generated.js';
 import { worstOf } from '../../children/health.js';
@@ -15,8 +15,9 @@ import type { Generated, Generation } from '../../define/generation.js';
 import { kinds } from '../../kinds/built-in.js';
 import type { Kind } from '../../kinds/kind.js';
 import type { KubeObject, ObjectName } from '../../kinds/resource.js';
+import { readinessOf } from '../conditions.js';
 import { failureOf, isRefusal, isShown } from '../failures.js';
-import type { ChildrenReport, Failure } from '../record.js';
+import type { ChildrenReport, Ending } from '../record.js';
 import { ChildWriter, type Ensured } from './child-writer.js';
 import { GeneratedValues } from './generated.js';
 import { ensureJob, forgetJobs, isJob } from './jobs.js';
@@ -30,9 +31,8 @@ import { ensureStatefulSet } from './stateful-set.js';
 const AVAILABLE: Readiness = { holds: true, reason: 'Available', message: 'Every child is ready.' };
 
 export class Children {
-  readonly values: GeneratedValues | undefined;
-
   private readonly writer: ChildWriter;
+  private readonly values: GeneratedValues | undefined;
   private readonly progress: Progress;
   /** Calls take effect in the order in which they were made, whether or not each was awaited. */
   private lastCall: Promise<unknown> | undefined;
@@ -99,32 +99,33 @@ export class Children {
     return this.inTurn(() => deleteChild(this.scope, child));
   }
 
-  /**
-   * Call it once the controller's function has ended. Resolves to undefined if that had nothing to do with children.
-   *
-   * @param hasFailed the function threw, so it may not have meant all that it said
-   */
-  async finish(hasFailed: boolean): Promise<ChildrenReport | undefined> {
-    const { scope, thrown, progress } = this;
+  /** Call it once the controller's function has ended. Resolves to undefined if that had nothing to do with children. */
+  async finish(ending: Ending): Promise<ChildrenReport | undefined> {
+    const { scope, thrown, progress, values } = this;
     if (thrown && !isRefusal(thrown.error)) {
       const failure = failureOf(thrown.error);
       if (!isShown(failure, false)) throw thrown.error;
       return { ready: failure.readiness, refusal: failure, hasFailed: failure.type === 'terminal' };
     }
     if (!progress.blocked) await progress.take(inOrder(this.displacedSecrets(), [], false), false);
-    const surplus = this.isListComplete ? surplusOf(scope, this.wantedIds()) : [];
-    let refusal: Failure | undefined;
-    if (progress.blocked) {
-      refusal = await makeRoom(scope, this.writer, progress.blocked, surplus);
-    } else {
-      scope.owners.waiting.delete(scope.object.metadata.uid);
-      const doomed = this.willPrune ? surplus.filter((child) => !hasFailed || !holdsData(child)) : [];
-      refusal = await prune(scope, doomed, 'the controller no longer lists it');
-      if (this.willPrune && !hasFailed && !refusal) await forgetJobs(scope, this.memory, this.listed);
-    }
-    if (!this.hasApplied && !refusal) return undefined;
     const worst = worstOf(progress.problems);
-    return { ready: worst ?? AVAILABLE, hasFailed: worst?.isTerminal, refusal, pollMs: progress.pollMs };
+    const report = { ready: worst ?? AVAILABLE, hasFailed: worst?.isTerminal, pollMs: progress.pollMs };
+    const isReady = (): boolean => readinessOf({ ...ending, children: report }).holds;
+    const surplus = this.isListComplete ? surplusOf(scope, this.wantedIds()) : [];
+    if (progress.blocked)
+      return { ...report, refusal: await makeRoom(scope, this.writer, progress.blocked, surplus) };
+
+    scope.owners.waiting.delete(scope.object.metadata.uid);
+    if (this.willPrune) {
+      // A function that threw, or that waits for something, may not have said all that it means.
+      const mayGo = (child: LiveChild): boolean =>
+        values?.mayBeAskedFor(child) ? isReady() : !ending.failure || !holdsData(child);
+      const refusal = await prune(scope, surplus.filter(mayGo), 'the controller no longer lists it');
+      if (refusal) return { ...report, refusal };
+      if (!ending.failure) await forgetJobs(scope, this.memory, this.listed);
+    }
+    if (values?.isRotating && isReady()) await values.endRotations();
+    return this.hasApplied ? report : undefined;
   }
 
   /** Whether the list is complete, and all that is on it has been written. */

@@ -3,7 +3,6 @@ import type { View } from '../../cache/cluster.js';
 import { type Declaration, type ObjectOptions, readsOf } from '../../define/controller.js';
 import type { Kind } from '../../kinds/kind.js';
 import { type Key, type KubeObject, isTerminating, keyOf } from '../../kinds/resource.js';
-import { conditionsOf } from '../conditions.js';
 import { Controller } from '../controller.js';
 import { failureOf } from '../failures.js';
 import { endingFrom } from '../outcome.js';
@@ -78,9 +77,7 @@ export function createObjectController(
     } catch (error) {
       ending = { failure: failureOf(error) };
     }
-    ending = { ...ending, head: object, children: await children.finish(ending.failure !== undefined) };
-    if (children.values?.isRotating && conditionsOf(ending)[0]?.holds) await children.values.endRotations();
-    return ending;
+    return { ...ending, head: object, children: await children.finish(ending) };
   }
 
   return controller;

@@ -1,10 +1,11 @@
 // Stores each generated value before the controller sees it, and keeps it through whatever happens to its Secret.
 import type { View } from '../../cache/cluster.js';
-import { type Child, childId } from '../../children/child.js';
+import { type Child, type LiveChild, childId } from '../../children/child.js';
 import {
   NOTHING,
   type Stored,
   annotationFor,
+  checkRetyping,
   dataOf,
   generatedIn,
   merged,
@@ -61,6 +62,13 @@ export class GeneratedValues {
   secretWith(name: ObjectName, values: Stored = NOTHING): Child {
     const bare = childFrom({ kind: 'Secret', apiVersion: 'v1', metadata: name }, this.scope);
     return withGenerated(bare, values, this.scope.marks);
+  }
+
+  /** Whether this child has a generated key that the pass has not asked for in any Secret, and a later one may. */
+  mayBeAskedFor({ view, live }: LiveChild): boolean {
+    const asked = [...this.asked.values()].flat();
+    const keys = view === this.view ? Object.keys(generatedIn(live, this.scope.marks).data) : [];
+    return keys.some((key) => !asked.includes(key));
   }
 
   standInOf(name: ObjectName): KubeObject | undefined {
@@ -122,6 +130,7 @@ export class GeneratedValues {
       generatedIn(live, marks, this.asked.get(id)),
     );
     const secret = withGenerated(listed, values, marks);
+    if (live) checkRetyping(secret, live, marks);
     const ensured = await this.writer.ensure(secret, secret, async () => {
       if (Object.keys(values.data).length > 0) await this.store(standInFor(name, this.scope.object), values);
     });

@@ -1,7 +1,14 @@
 // Deletes children that are no longer listed, and only once the API server has confirmed all that the pass has read.
 import { byLabel } from '../../cache/store.js';
 import { type Child, type LiveChild, childId } from '../../children/child.js';
-import { dataInTheWayOf, deadlockOf, needOf } from '../../children/room.js';
+import {
+  dataInTheWayOf,
+  deadlockOf,
+  isAllocated,
+  isLackOfRoom,
+  needOf,
+  withoutPortsOf,
+} from '../../children/room.js';
 import { StaleView, isRejection } from '../../client/errors.js';
 import { NameConflict } from '../../define/errors.js';
 import { type KubeObject, controllerOf, isTerminating } from '../../kinds/resource.js';
@@ -87,19 +94,15 @@ export async function makeRoom(
   const { cluster, heads } = pass.host;
   const { uid } = object.metadata;
   owners.waiting.delete(uid);
-  if (error instanceof NameConflict && surplus.length > 0) {
-    try {
-      await writer.validate(child);
-    } catch (refusal) {
-      // Nothing is given up for a child that could not be made anyway.
-      if (isRejection(refusal)) return failureOf(error);
-      throw refusal;
-    }
-  }
-  const waiter = { view: heads, object, need: needOf(child, error), surplus };
+  // Nothing is given up for a child that could not be made anyway. The server names only the first obstacle.
+  const unhindered = error instanceof NameConflict ? child : withoutPortsOf(child, surplus);
+  const further = unhindered && surplus.length > 0 ? await writer.refusalOf(unhindered) : undefined;
+  if (further && !isLackOfRoom(further)) return failureOf(error instanceof NameConflict ? error : further);
+  const cause = isAllocated(error) && further && isAllocated(further) ? further : error;
+  const waiter = { view: heads, object, need: needOf(child, cause), surplus };
   const deadlock = deadlockOf(waiter, owners.waiting.values());
   owners.waiting.set(uid, waiter);
-  if (!deadlock) return withAdvice(failureOf(error), dataInTheWayOf(waiter));
+  if (!deadlock) return withAdvice(failureOf(cause), dataInTheWayOf(waiter));
 
   for (const { view, object: other } of deadlock.circle) {
     const { uid: otherUid, generation } = (await cluster.fetch(view, other.metadata))?.metadata ?? {};
