@@ -19,6 +19,7 @@ export default defineConfig({
       { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 120_000 } },
       { test: { name: 'cluster', include: ['test/cluster/**/*.test.ts'], ...withCluster } },
       { test: { name: 'promises', include: ['test/promises/**/*.test.ts'], ...withCluster } },
+      { test: { name: 'workloads', include: ['test/workloads/**/*.test.ts'], ...withCluster } },
       {
         test: {
           name: 'pulumi',

@@ -26,9 +26,9 @@ export const eventually = (read: () => unknown) =>
         vi.waitFor(async () => expect(await read())[matcher](...args), { timeout: 60_000 }),
   });
 
-export const scriptedBundle = () =>
-  once('scripted', async (folder) => {
-    await bundleOperator('test/fixtures/scripted-main.ts', join(folder, 'operator.mjs'));
+export const scriptedBundle = (fixture = 'scripted') =>
+  once(fixture, async (folder) => {
+    await bundleOperator(`test/fixtures/${fixture}-main.ts`, join(folder, 'operator.mjs'));
     return join(folder, 'operator.mjs');
   });
 
