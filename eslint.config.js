@@ -56,7 +56,15 @@ function onlyStatements(files, except = '') {
 }
 
 export default defineConfig(
-  { ignores: ['**/build/', '**/dist/', 'imports/', 'constructs/companions.ts'] },
+  {
+    ignores: [
+      '**/build/',
+      '**/dist/',
+      'imports/',
+      'constructs/companions.ts',
+      'toolkit/kinds/embedded/generated.ts',
+    ],
+  },
   js.configs.recommended,
   {
     files: ['**/*.ts'],

@@ -9,6 +9,8 @@ export { kinds } from './kinds/built-in.js';
 export type { Kind, ManifestOf, ObjectOf } from './kinds/kind.js';
 export { celRule } from './kinds/cel-rule.js';
 export { defineKind } from './kinds/define-kind.js';
+export { mergePodTemplate } from './kinds/embedded/merge.js';
+export { schemas } from './kinds/embedded/schemas.js';
 export { kindOf } from './kinds/kind-of.js';
 export type { KubeObject } from './kinds/resource.js';
 export type { KeptStatus } from './kinds/status.js';

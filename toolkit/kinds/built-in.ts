@@ -11,11 +11,39 @@ type Json<T> = T extends Date
       ? { readonly [Field in keyof T as Field extends `_${infer Word}` ? Word : Field]: Json<T[Field]> }
       : T;
 
+/** The fields that hold a quantity or a map of them, which client-node types as strings. */
+type QuantityField<Model> =
+  | ('requests' | 'limits' | 'overhead' | 'hard' | 'sizeLimit' | 'divisor' | 'averageValue')
+  | ('max' | 'min' | '_default' | 'defaultRequest' | 'maxLimitRequestRatio')
+  | ('averageValue' extends keyof Model ? 'value' : never);
+
+/** A field of such a name may be something else, as the `limits` of a LimitRange are. */
+type OrNumber<T> = T extends string
+  ? string | number
+  : T extends Record<string, string>
+    ? Readonly<Record<string, string | number>>
+    : Written<T>;
+
+/** A model as someone writes it. The API server takes a number for a quantity, though it returns a string. */
+export type Written<T> = T extends Date
+  ? string
+  : T extends readonly (infer Item)[]
+    ? readonly Written<Item>[]
+    : T extends object
+      ? {
+          readonly [Field in keyof T as Field extends `_${infer Word}` ? Word : Field]: string extends Field
+            ? Written<T[Field]>
+            : Field extends QuantityField<T>
+              ? OrNumber<T[Field]>
+              : Written<T[Field]>;
+        }
+      : T;
+
 /** A kind that Kubernetes itself serves, typed by its model in @kubernetes/client-node. */
 export type BuiltIn<Model, Name extends string> = Kind<
   KubeObject & Json<Omit<Model, 'apiVersion' | 'kind' | 'metadata'>>,
   Name,
-  Json<Omit<Model, 'apiVersion' | 'kind' | 'metadata' | 'status'>>
+  Written<Omit<Model, 'apiVersion' | 'kind' | 'metadata' | 'status'>>
 >;
 
 /** The model of each built-in kind. */

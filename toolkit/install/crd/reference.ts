@@ -1,4 +1,5 @@
 // Renders a kind's schema as Markdown.
+import { isEmbeddedTitle } from '../../kinds/embedded/title.js';
 import type { Definition } from './definition.js';
 import { type Field, type OpenApi, fieldsOf } from './open-api.js';
 
@@ -10,7 +11,7 @@ export function referenceOf(definition: Definition): string {
     scope === 'Cluster' && 'It has no namespace.',
     scale && `\`kubectl scale\` sets ${code(scale.specReplicasPath.slice(1))}.`,
   ];
-  const fields = fieldsOf(schema);
+  const fields = fieldsOf(schema).filter(({ parents }) => !parents.some(embeddedTypeOf));
   const checks = fields.flatMap(({ path, schema }) =>
     (schema['x-kubernetes-validations'] ?? []).map(
       ({ message }) => `Checked at apply: ${path && `${code(path)} `}${message.replace(/\.$/, '')}.`,
@@ -41,6 +42,8 @@ function row({ path, schema, required }: Field): string {
 
 function typeOf(schema: OpenApi): string {
   const { type, format, minimum, maximum, items, additionalProperties: values } = schema;
+  const embedded = embeddedTypeOf(schema);
+  if (embedded) return embedded;
   const choices = choicesOf(schema);
   if (choices) return choices.map((choice) => code(String(choice))).join(', ');
   if (items) return `list of ${pluralTypeOf(items)}`;
@@ -50,8 +53,13 @@ function typeOf(schema: OpenApi): string {
 }
 
 function pluralTypeOf(schema: OpenApi): string {
-  if (choicesOf(schema)) return typeOf(schema);
+  if (choicesOf(schema) || embeddedTypeOf(schema)) return typeOf(schema);
   return schema.type ? `${schema.type}s` : schema.anyOf ? 'integers or strings' : 'any values';
+}
+
+/** Kubernetes documents the fields of its own types, and a pod template has hundreds. */
+function embeddedTypeOf({ title }: OpenApi): string | undefined {
+  return isEmbeddedTitle(title) ? title : undefined;
 }
 
 /** Those of a nullable field are under `allOf`. */
