@@ -5,8 +5,8 @@ import { ENVIRONMENTS } from '../constructs/app/environments.js';
 import { COMPANIONS } from '../constructs/companions.js';
 import { LOG_LEVELS } from '../toolkit/define/operator.js';
 import { checkShape } from '../toolkit/install/checks.js';
+import { PROP_SCHEMAS } from '../toolkit/install/prop-schemas.js';
 import type { InstallOptions } from '../toolkit/install/props.js';
-import { SHAPES } from '../toolkit/install/shapes.js';
 import { IMAGE_RULE, NAMESPACE_RULE, isImageName, isNamespaceName } from '../toolkit/kinds/names.js';
 
 export type EnvironmentName = keyof typeof ENVIRONMENTS;
@@ -36,12 +36,12 @@ function wholeNumber(min: number, max: number): v.GenericSchema<string, number> 
   );
 }
 
-type CompanySettings = { [Key in keyof typeof SHAPES]: v.GenericSchema<string, InstallOptions[Key]> };
+type CompanySettings = { [Key in keyof typeof PROP_SCHEMAS]: v.GenericSchema<string, InstallOptions[Key]> };
 
 /** The settings that have Kubernetes' shapes, which `checkShape` explains best. All but two are JSON. */
 const COMPANY_SETTINGS = {
   ...Object.fromEntries(
-    Object.keys(SHAPES).map((key) => [key, Json('Use JSON, or "pulumi config set --path".')]),
+    Object.keys(PROP_SCHEMAS).map((key) => [key, Json('Use JSON, or "pulumi config set --path".')]),
   ),
   imagePullPolicy: v.string(),
   priorityClassName: v.string(),
@@ -90,9 +90,14 @@ export function readSettings(): v.InferOutput<typeof Settings> {
     );
     throw new pulumi.RunError(problems.join('\n'));
   }
-  for (const key of Object.keys(SHAPES) as (keyof typeof SHAPES)[]) {
+  for (const key of Object.keys(PROP_SCHEMAS) as (keyof typeof PROP_SCHEMAS)[]) {
     try {
-      checkShape({ node: { path: `Bad config "${key}"` } }, v.optional(SHAPES[key]), result.output[key], key);
+      checkShape(
+        { node: { path: `Bad config "${key}"` } },
+        v.optional(PROP_SCHEMAS[key]),
+        result.output[key],
+        key,
+      );
     } catch (error) {
       // Pulumi prints this kind of error without a stack.
       throw new pulumi.RunError((error as Error).message);

@@ -175,22 +175,40 @@ test('the preStop hook waits for the probe port', async () => {
 });
 
 const spread = { maxSkew: 0, topologyKey: 'zone', whenUnsatisfiable: 'DoNotSchedule' };
+const onNodes = (term) => ({
+  affinity: {
+    nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [term] } },
+  },
+});
+
+test("an install takes a fraction for a quantity, and a volume's source that is newer than the toolkit", () => {
+  const props = { resources: { limits: { cpu: 0.5 } }, volumes: [{ name: 'new', hologram: { depth: 3 } }] };
+  expect(JSON.stringify(synthesize(props))).toMatch(/"cpu":(0.5|"0.5")[^]*"hologram":{"depth":3}/);
+});
 
 test.each([
   [{ imagePullSecrets: ['regcred'] }, 'imagePullSecrets.0 is not valid'],
+  [{ imagePullSecrets: [{}] }, 'imagePullSecrets.0.name is not valid. It is required'],
   [{ imagePullPolicy: 'always' }, 'imagePullPolicy is not valid'],
   [{ resources: { limit: {} } }, 'resources.limit is not valid. There is no such field'],
   [{ resources: { limits: { memory: '1GB' } } }, 'resources.limits.memory is not valid. Use a quantity'],
   [{ resources: { requests: { memory: '0.5Gi' } } }, 'requests 0.5Gi of memory, but the limit is 256Mi'],
   [{ resources: { limits: { cpu: 0.02 } } }, 'requests 50m of cpu'],
+  [{ resources: { claims: [{ name: 'gpu' }] } }, 'An install has no resource claims'],
   [{ nodeSelector: { gpu: true } }, 'nodeSelector.gpu is not valid'],
   [{ tolerations: [{ key: 'a', operator: 'Exists', value: 'b' }] }, 'Exists takes no value'],
   [{ affinity: { podAffinity: { required: [] } } }, 'affinity.podAffinity.required is not valid'],
+  [onNodes({ matchFields: [{ key: 'a', operator: 'Exists' }] }), 'matchFields.0.operator is not valid'],
+  [
+    onNodes({ matchExpressions: [{ key: 'a b', operator: 'Exists' }] }),
+    'matchExpressions.0.key is not valid',
+  ],
   [{ topologySpreadConstraints: [spread] }, 'topologySpreadConstraints.0.maxSkew is not valid'],
   [{ env: [{ name: 'PORT', value: 80 }] }, 'env.0.value is not valid'],
   [{ env: [{ value: 'x' }] }, 'env.0.name is not valid. It is required'],
   [{ env: [{ name: 'OPERATOR_NAMESPACE' }] }, 'the name OPERATOR_NAMESPACE is taken'],
   [{ volumes: [{ name: 'ca' }] }, 'exactly one source'],
+  [{ volumes: [{ name: 'ca', secret: { secretName: 'a', defaultMode: 644 } }] }, 'defaultMode is not valid'],
   [{ volumeMounts: [{ name: 'ca', mountPath: '/ca' }] }, 'Add it to volumes'],
   [{ labels: { 'cost centre': '1' } }, 'labels.cost centre is not valid'],
   [{ labels: { a: '0o17' } }, 'kubectl would read it as a number'],

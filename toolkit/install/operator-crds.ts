@@ -16,7 +16,7 @@ import { installerRules } from './people.js';
 import { checkEnable } from './plan.js';
 import type { ObjectOptions } from './props.js';
 import { addRole } from './rbac.js';
-import { SHAPES } from './shapes.js';
+import { PROP_SCHEMAS } from './prop-schemas.js';
 
 /** What `OperatorCrds` takes. */
 export interface OperatorCrdsProps extends ObjectOptions {
@@ -56,7 +56,7 @@ export class OperatorCrds extends Construct {
     const operator = props.operator as OperatorDefinition;
     const { enable = optionalNamesOf(operator) } = props;
     checkEnable(this, operator, enable);
-    checkShape(this, v.optional(SHAPES.labels), props.labels, 'labels');
+    checkShape(this, v.optional(PROP_SCHEMAS.labels), props.labels, 'labels');
     const controllers = enabledControllers(operator, enable);
     const definitions = within(this, () => definitionsOf(carriedKindsOf(operator, controllers)));
     this.reference = definitions.map(referenceOf).join('\n');

@@ -13,7 +13,7 @@ import { BUNDLE_MOUNTS, DEFAULT_RUNTIME_IMAGE } from './bundle.js';
 import { checkAtLeast, checkChoice, checkImage, checkNamespaceName, checkShape, fail } from './checks.js';
 import type { InstallOptions, PodOptions } from './props.js';
 import { amountOf } from '../kinds/quantity.js';
-import { SHAPES } from './shapes.js';
+import { PROP_SCHEMAS } from './prop-schemas.js';
 
 /** The one label by which the Deployment, the Service and the policies select the operator's pods. */
 export const NAME_LABEL = 'app.kubernetes.io/name';
@@ -54,7 +54,7 @@ export type Plan = AnyInstallProps &
 
 /** Fills in the defaults and refuses what could not run. */
 export function planOf(construct: Construct, props: AnyInstallProps): Plan {
-  checkShape(construct, v.partial(v.object(SHAPES)), props);
+  checkShape(construct, v.partial(v.object(PROP_SCHEMAS)), props);
   const { operator, resources } = props;
   const { name } = operator;
   const namespace = props.namespace ?? Chart.of(construct).namespace ?? name;
