@@ -22,7 +22,8 @@ export interface Dialect {
 }
 
 /**
- * No schema has a default, since a default in an override would replace the controller's own value.
+ * No schema has a default, since a default in an override would replace the controller's own value. None has
+ * the directive `$patch`, since `cdk8s import` refuses a CRD with a field of that name.
  *
  * @param mergeKey the field that identifies this item, if its list is merged
  */
@@ -43,7 +44,7 @@ function objectOf(type: string, dialect: Dialect, mergeKey: string | undefined):
   const { object = v.object, isOverride } = dialect;
   const fields = TYPES[type];
   if (!fields) throw new Error(`The table of Kubernetes' types has no ${type}.`);
-  const entries: v.ObjectEntries = mergeKey ? { $patch: v.optional(v.literal('delete')) } : {};
+  const entries: v.ObjectEntries = {};
   for (const [marked, fieldType] of Object.entries(fields)) {
     const name = marked.replace('!', '');
     const plain = schemaOf(fieldType, dialect, isOverride ? mergeKeyOf(name) : undefined);

@@ -6,8 +6,7 @@ import type { PodTemplate, PodTemplateOverride } from './pod-template.js';
 /**
  * Merges a user's partial pod template over the controller's, as `kubectl patch` would, and changes neither.
  * Objects are merged field by field. Containers, variables and volumes are merged by `name`, ports by
- * `containerPort` and mounts by `mountPath`, and such an item with `$patch: 'delete'` is removed. A list with no
- * key, such as `args` or `tolerations`, is replaced.
+ * `containerPort` and mounts by `mountPath`. A list with no key, such as `args` or `tolerations`, is replaced.
  *
  * The override can change anything. To keep a field as it is, merge it over the result.
  *
@@ -44,6 +43,7 @@ function mergeValue(base: unknown, override: unknown, key: string | undefined): 
   return mergeItems(kept, given, key);
 }
 
+/** Like a null, this can come only from an override that `schemas.PodTemplateSpec` has not checked. */
 function isDeletion(item: Fields): boolean {
   return item.$patch === 'delete';
 }

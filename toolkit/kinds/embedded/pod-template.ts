@@ -8,8 +8,7 @@ type MergeKeys = typeof MERGE_KEYS;
 /** An item of a merged list needs only its key. Any other list is replaced, so its items are whole. */
 type Override<T, Name = never> = T extends readonly (infer Item)[]
   ? Name extends keyof MergeKeys
-    ? readonly (Override<Item> &
-        Required<Pick<Item, MergeKeys[Name] & keyof Item>> & { readonly $patch?: 'delete' })[]
+    ? readonly (Override<Item> & Required<Pick<Item, MergeKeys[Name] & keyof Item>>)[]
     : T
   : T extends object
     ? string extends keyof T
