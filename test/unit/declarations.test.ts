@@ -1,11 +1,10 @@
 // What the compiler and `define…` refuse before anything runs.
-import { resolve } from 'node:path';
-import ts from 'typescript';
 import * as v from 'valibot';
 import { expect, test } from 'vitest';
 import { permissionsOf } from '../../toolkit/define/permissions.js';
 import { defineController, defineGroupController, defineOperator, kinds } from '../../toolkit/index.js';
 import { widgetOperator } from '../fixtures/widget.js';
+import { compileErrors } from '../support/compile.js';
 import { example } from '../support/docs.js';
 
 const reconcile = async () => undefined;
@@ -23,25 +22,7 @@ test("the reference's example compiles, and each mistake in it does not", () => 
     ['metadata.name +', "metadata.annotations?.['undeclared'] +"],
     ['keys: Object.keys(source.data ?? {})', 'keys: 3'],
   ];
-  const sources = new Map(
-    edits.map(([from, to], index) => [resolve(`test/example-${index}.ts`), good.replace(from, to)]),
-  );
-  const options = {
-    strict: true,
-    skipLibCheck: true,
-    module: ts.ModuleKind.NodeNext,
-    types: ['node'],
-    paths: { 'cdk8s-tictactoe/operator': [resolve('toolkit/index.ts')] },
-  };
-  const host = ts.createCompilerHost(options);
-  const { readFile } = host;
-  host.readFile = (file) => sources.get(file) ?? readFile(file);
-  const program = ts.createProgram([...sources.keys()], options, host);
-  const errors = [...sources.keys()].map((file) =>
-    program
-      .getSemanticDiagnostics(program.getSourceFile(file))
-      .map(({ messageText }) => ts.flattenDiagnosticMessageText(messageText, ' ')),
-  );
+  const errors = compileErrors(edits.map(([from, to]) => good.replace(from, to)));
   expect(errors[0]).toEqual([]);
   expect(errors.slice(1).map((each) => each.length > 0)).toEqual(Array(edits.length - 1).fill(true));
 });
