@@ -8,6 +8,7 @@ import { collectionPath } from '../../toolkit/kinds/resource.js';
 import { controlPlaneBinaries } from '../../toolkit/testing/binaries.js';
 import { ControlPlane } from '../../toolkit/testing/control-plane.js';
 import type { Daemon } from '../../toolkit/testing/daemon.js';
+import { FaultProxy } from '../../toolkit/testing/proxy.js';
 import { inLanes, timed } from './arena.js';
 import { bareClient } from './floor.js';
 import { observe } from './observer.js';
@@ -23,6 +24,7 @@ export class Contestant {
   private operator: Daemon;
   private model: string;
   private earlierPeak = 0;
+  private proxy: FaultProxy | undefined;
 
   private constructor(
     readonly name: string,
@@ -40,6 +42,12 @@ export class Contestant {
     const contestant = new Contestant(name, command, plane, names);
     await contestant.prepare();
     return contestant;
+  }
+
+  /** Puts a loopback proxy before the operator's API server. Call it before the operator starts. */
+  async addLatency(ms: number) {
+    this.proxy = await FaultProxy.start(this.plane);
+    this.proxy.fault = () => ({ afterwards: () => sleep(ms) });
   }
 
   /** From the start of the process until every MyProxy has a current status. */
@@ -90,6 +98,7 @@ export class Contestant {
 
   async end() {
     for (const stop of this.observers) stop();
+    this.proxy?.stop();
     await this.plane.stop();
   }
 
@@ -119,8 +128,9 @@ export class Contestant {
   }
 
   private async start(until: Promise<unknown>) {
+    const access = { user: { token: this.plane.adminToken }, server: this.proxy?.server };
     const env = {
-      KUBECONFIG: this.plane.kubeconfig,
+      KUBECONFIG: this.plane.writeKubeconfig('operator', access),
       DEPLOYMENT_SPEC: this.model,
       PYTHONDONTWRITEBYTECODE: '1',
     };

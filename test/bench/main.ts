@@ -4,7 +4,7 @@ import { controlPlaneBinaries } from '../../toolkit/testing/binaries.js';
 import { ControlPlane } from '../../toolkit/testing/control-plane.js';
 import { installCrds } from '../../cli/local-cluster/install.js';
 import { succeed } from '../support/run.js';
-import { measurePeers, measurePeersAtScale } from './peers.js';
+import { measurePeers, measurePeersAtScale, measureSixChildren } from './peers.js';
 import { measurePlugin } from './processes.js';
 import { node24 } from './rivals.js';
 import { measureFlood, measureManyGames } from './scaling.js';
@@ -32,6 +32,7 @@ const PARTS = {
   namespaces: onCluster(measureNamespaces),
   peers: measurePeers,
   scale: measurePeersAtScale,
+  children: measureSixChildren,
 };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);

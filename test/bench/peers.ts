@@ -1,10 +1,12 @@
 // MyProxy on our toolkit, on controller-runtime and on kopf. Each has a control plane of its own with no workload
 // controllers, so every write is the operator's, and they take turns so that a noisy moment slows them all.
+import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { bundleOperator } from '../../toolkit/bundle/bundle.js';
 import { median, timed } from './arena.js';
 import { Contestant } from './contestant.js';
 import { report } from './report.js';
-import { rivals } from './rivals.js';
+import { node24, rivals } from './rivals.js';
 
 const OBJECTS = 2000;
 const [WARM_UP, SAMPLES] = [30, 100];
@@ -29,6 +31,8 @@ async function inTurns(
   }
   return samples;
 }
+
+const medians = (samples: number[][], skip: number) => samples.map((each) => median(each.slice(skip)));
 
 function compare(what: string, unit: string, contestants: Contestant[], values: number[], atMost?: number) {
   for (const [index, { name }] of contestants.entries()) report(`${what}: ${name}`, values[index], unit);
@@ -74,7 +78,6 @@ export async function measurePeers(names = ['ours', 'controller-runtime', 'kopf'
       );
     }
 
-    const medians = (samples: number[][], skip: number) => samples.map((each) => median(each.slice(skip)));
     const creates = await inTurns(all, WARM_UP + SAMPLES, (each, round) =>
       timed(() => each.createOne(`new-${round}`)),
     );
@@ -111,4 +114,26 @@ export async function measurePeersAtScale() {
     });
   }
   compare(`Peak RSS with ${OBJECTS * 10}`, 'MiB', all, peaks, 0.5);
+}
+
+/** An owner with six unrelated children, where each request takes 10 ms longer, as across a network. */
+export async function measureSixChildren() {
+  const bundle = resolve('build/six-children.mjs');
+  await bundleOperator('test/bench/six-children.ts', bundle);
+  const commands = {
+    ours: [node24(), bundle, '--metrics-bind-address=0', '--health-probe-bind-address=0'],
+    'controller-runtime': [...(await rivals['controller-runtime']()), 'six-children'],
+  };
+  const all = [];
+  for (const [name, command] of Object.entries(commands)) {
+    const contestant = await Contestant.create(name, command, 1);
+    await contestant.addLatency(10);
+    await contestant.burst();
+    all.push(contestant);
+  }
+  const creates = await inTurns(all, WARM_UP + SAMPLES, (each, round) =>
+    timed(() => each.createOne(`new-${round}`)),
+  );
+  compare('Six children, median', 'ms', all, medians(creates, WARM_UP), 0.6);
+  for (const contestant of all) await contestant.end();
 }

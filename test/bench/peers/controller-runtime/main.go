@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"log"
 	"os"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -40,6 +41,9 @@ func run(ctx context.Context) error {
 	manager, err := ctrl.NewManager(ctrl.GetConfigOrDie(), options)
 	if err != nil {
 		return err
+	}
+	if slices.Contains(os.Args, "six-children") {
+		return runSixChildren(ctx, manager)
 	}
 	reconciler := &proxyReconciler{Client: manager.GetClient()}
 	if err := json.Unmarshal([]byte(os.Getenv("DEPLOYMENT_SPEC")), &reconciler.model); err != nil {
