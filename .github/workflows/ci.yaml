@@ -37,6 +37,7 @@ jobs:
       - run: npm run check:drift
       - run: npm test
       - run: npm run test:promises
+      - run: npm run test:workloads
       - run: npm run test:resilience
       - run: npm run test:pulumi
       - run: npm run test:examples

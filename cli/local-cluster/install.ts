@@ -11,7 +11,7 @@ export const OPERATOR_BUNDLE = resolve('build/operator.mjs');
 
 export async function installCrds(plane: ControlPlane): Promise<void> {
   await plane.kubectl(['apply', '-k', 'dist/crds']);
-  await plane.kubectl(['wait', '--for=condition=Established', 'crd', '--all']);
+  await plane.untilCrdsAreServed();
 }
 
 export function operatorDeployment(environment: string): { namespace: string; args: string[] } {

@@ -25,7 +25,7 @@ const create = (spec: object, name = 'refused') =>
 
 beforeAll(async () => {
   await cluster.admin.send('POST', CRDS, crdsOf(BackupPolicy).manifests[0]);
-  await cluster.kubectl('wait --for=condition=Established crd --all');
+  await cluster.plane.untilCrdsAreServed();
 });
 
 test('the CRD reads back as it was written', async () => {
@@ -119,7 +119,7 @@ test.each([
   async (kind, spec, good, stored, bad, message) => {
     const declared = defineKind({ group: 'example.com', version: 'v1', kind, scope: 'Cluster', spec });
     await cluster.admin.send('POST', CRDS, crdsOf(declared).manifests[0]);
-    await cluster.kubectl('wait --for=condition=Established crd --all');
+    await cluster.plane.untilCrdsAreServed();
     const manifest = { apiVersion: 'example.com/v1', kind, metadata: { name: 'a' } };
     const attempt = (spec) =>
       cluster.admin.send('POST', `/apis/example.com/v1/${declared.plural}?dryRun=All`, { ...manifest, spec });

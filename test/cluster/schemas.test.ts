@@ -311,7 +311,7 @@ let admin: Admin;
 
 async function applyCrd(crd: object) {
   await plane.kubectl(['apply', '--server-side', '--filename=-'], JSON.stringify(crd));
-  await plane.kubectl(['wait', '--for=condition=Established', 'crd', '--all']);
+  await plane.untilCrdsAreServed();
 }
 
 beforeAll(async () => {

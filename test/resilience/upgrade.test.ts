@@ -13,7 +13,7 @@ describe.each(RELEASES)('from %s', (commit) => {
 
   async function install(folder: string) {
     await cluster.kubectl(['apply', '-k', join(folder, 'dist/crds')]);
-    await cluster.kubectl('wait --for=condition=Established crd --all');
+    await cluster.plane.untilCrdsAreServed();
     await cluster.kubectl(['apply', '-k', join(folder, 'dist/dev/operator')]);
   }
 

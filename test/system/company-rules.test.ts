@@ -73,7 +73,7 @@ function policy(name: string, namespace: string, resources: string[], expression
 test('one file installs the CRDs and the operator on an empty cluster', async () => {
   await runCommands(example('installing', 'single'));
   await expect.poll(() => cluster.tableIn('tictactoe-prod').names(kinds.Pod)).toHaveLength(2);
-  await cluster.kubectl('wait --for=condition=Established crd --all');
+  await cluster.plane.untilCrdsAreServed();
 });
 
 test("a namespace's admin installs staging there, once the CRDs' owner has applied one role", async () => {

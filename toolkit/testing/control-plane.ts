@@ -14,6 +14,7 @@ import { objectPath } from '../kinds/resource.js';
 import { Admin } from './admin.js';
 import type { Binaries } from './binaries.js';
 import { Daemon } from './daemon.js';
+import { poll } from './poll.js';
 
 export type Credentials = { readonly token: string } | { readonly tokenFile: string };
 
@@ -169,6 +170,19 @@ export class ControlPlane {
       // A kubectl that exits without reading its input reports why on stderr.
       stdin?.on('error', () => undefined).end(input);
     });
+  }
+
+  /** `kubectl wait` fails if it looks before a new CRD has any condition. */
+  async untilCrdsAreServed(): Promise<void> {
+    const states =
+      '{range .items[*]}{.metadata.name}={.status.conditions[?(@.type=="Established")].status} {end}';
+    const pending = async (): Promise<string[]> =>
+      (await this.kubectl(['get', 'crd', `--output=jsonpath=${states}`])).match(/\S+=(?!True)/g) ?? [];
+    if (await poll(60_000, async () => (await pending()).length === 0)) return;
+    const names = (await pending()).join(' ').replaceAll('=', '');
+    throw new SetupError(
+      `The API server does not serve the CRD ${names}. Check that no other has its names.`,
+    );
   }
 
   async tokenFor(namespace: string, serviceAccount: string): Promise<string> {

@@ -34,7 +34,7 @@ export async function applyInstall(plane: ControlPlane, manifests: readonly Mani
     .map((name) => ({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } }));
   await applyAll(plane, [...served, ...manifests.filter(isFirst)]);
   if (manifests.some(({ kind }) => kind === 'CustomResourceDefinition')) {
-    await plane.kubectl(['wait', '--for=condition=Established', 'crd', '--all']);
+    await plane.untilCrdsAreServed();
   }
   // The Prometheus Operator's CRDs are not here.
   const isLeftOut = (each: Manifest): boolean =>
