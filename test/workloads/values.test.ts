@@ -69,6 +69,21 @@ describe.concurrent('a generated value', () => {
     expect(await readyWith(here, { revision: 2, retain: true })).not.toBe(first);
   });
 
+  test('can be retained before any apply has listed its Secret', async () => {
+    const here = await scripted.space();
+    await here.thing(async ({ ctx, randomUUID }) => {
+      await ctx.generated('login', {
+        keys: ['password'],
+        retain: true,
+        generate: () => ({ password: randomUUID() }),
+      });
+      throw new Error('down');
+    });
+    await here.reason('ReconcileError');
+    await here.kubectl('delete thing t --cascade=foreground');
+    expect(await here.names(Secret)).toEqual(['login']);
+  });
+
   test('can be adopted from an existing Secret', async () => {
     const here = await scripted.space();
     await here.create(Secret, make.secret('login', { password: 'from-before' }));

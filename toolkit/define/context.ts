@@ -115,6 +115,7 @@ export interface Context<
 
   /** Gives a manifest or a construct its options. List what this returns in `apply`. */
   child(manifest: ManifestOf<Owns>, options?: ChildOptions): ManifestOf<Owns>;
+  /** The same for a construct, inside the function that `apply` takes. */
   child<C extends Construct>(construct: C, options: ChildOptions): C;
 
   /** Deletes a child that `list` gave, as when `finalize` decides that a retained one goes after all. */

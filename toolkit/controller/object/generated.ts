@@ -15,6 +15,7 @@ import {
   withGenerated,
 } from '../../children/generated.js';
 import { childFrom } from '../../children/manifests.js';
+import { withOptions } from '../../children/options.js';
 import { StaleView } from '../../client/errors.js';
 import { NameConflict, TerminalError, invalidChild } from '../../define/errors.js';
 import type { Generated, Generation } from '../../define/generation.js';
@@ -44,6 +45,8 @@ const byKey = <T>(keys: readonly string[], valueOf: (key: string) => T): Record<
 export class GeneratedValues {
   /** By the id of its Secret, each key that this pass has asked for. */
   private readonly asked = new Map<string, string[]>();
+  /** The ids of the Secrets that are created with no owner reference. */
+  private readonly retained = new Set<string>();
   /** The values of which this pass has been handed the previous ones too. */
   private readonly rotating: { readonly name: ObjectName; readonly keys: readonly string[] }[] = [];
 
@@ -60,7 +63,11 @@ export class GeneratedValues {
 
   /** The manifest of a Secret that holds nothing but these values. */
   secretWith(name: ObjectName, values: Stored = NOTHING): Child {
-    const bare = childFrom({ kind: 'Secret', apiVersion: 'v1', metadata: name }, this.scope);
+    const options = { retain: this.retained.has(childId(this.view, name)) };
+    const bare = childFrom(
+      withOptions({ kind: 'Secret', apiVersion: 'v1', metadata: name }, options),
+      this.scope,
+    );
     return withGenerated(bare, values, this.scope.marks);
   }
 
@@ -78,11 +85,12 @@ export class GeneratedValues {
 
   async get(name: ObjectName, generation: Generation<string>): Promise<Generated<string>> {
     const { pass, marks } = this.scope;
-    const { keys, adopt } = generation;
+    const { keys, adopt, retain } = generation;
     if (!Array.isArray(keys as unknown) || keys.length === 0)
       throw invalidChild(`Name the keys that are generated in the Secret ${name.name}.`);
     const id = childId(this.view, name);
     if (adopt) this.writer.allowAdoption(id);
+    if (retain) this.retained.add(id);
     const home = await this.homeOf(name);
     this.asked.set(id, [...(this.asked.get(id) ?? []), ...keys]);
     const secret = await this.writer.look(this.view, home);
