@@ -1,0 +1,90 @@
+// A database on a DatabaseServer, the role that owns it, and a Secret to log in with.
+import { randomBytes } from 'node:crypto';
+import { Duration } from 'cdk8s';
+import { celRule, defineController, defineKind, kinds } from 'cdk8s-tictactoe/operator';
+import type { Context, Outcome } from 'cdk8s-tictactoe/operator';
+import type { Client } from 'pg';
+import * as v from 'valibot';
+import { DatabaseServer, Name, type Server, asAdmin } from './server.js';
+import { drop, holdersOf, provision, sqlNameOf } from './sql.js';
+
+export const Database = defineKind({
+  group: 'data.example.com',
+  version: 'v1',
+  kind: 'Database',
+  spec: v.object({
+    server: v.pipe(
+      Name,
+      v.description('The name of a DatabaseServer.'),
+      celRule('self == oldSelf', 'cannot be changed, since the data would stay behind'),
+    ),
+    passwordRevision: v.optional(
+      v.pipe(v.number(), v.integer(), v.description('Change it to get a new password.')),
+      1,
+    ),
+    deletionPolicy: v.optional(
+      v.pipe(v.picklist(['Retain', 'Delete']), v.description('What becomes of the data and the Secret.')),
+      'Retain',
+    ),
+  }),
+});
+
+export const databases = defineController(Database, {
+  owns: [kinds.Secret],
+  reads: [DatabaseServer, kinds.Secret],
+  remembers: ['reachedServer'],
+
+  reconcile: ({ metadata, spec }, context) =>
+    onServer(spec.server, context, async (admin, { spec: { host, port } }) => {
+      const name = sqlNameOf(metadata);
+      const holders = await holdersOf(admin, name);
+      if (holders.role === 'stranger' || holders.database === 'stranger') {
+        const advice = `Someone else's role or database has the name ${name}. Rename it, or this Database.`;
+        return { ...context.notReady('NameTaken', advice), requeueAfter: Duration.minutes(1) };
+      }
+      // Before anything is made, so that `finalize` knows whether there can be something to drop.
+      await context.remember('reachedServer', 'true');
+
+      // Only now that the server answers, so that an outage does not replace a password that works.
+      const { current } = await context.generated(metadata.name, {
+        keys: ['password'],
+        revision: spec.passwordRevision,
+        generate: () => ({ password: randomBytes(24).toString('base64url') }),
+      });
+      const password = current.password.toString();
+      const stringData = { host, port: `${port}`, database: name, username: name, password };
+      // Retained under either policy, because only the policy at the time of the delete counts.
+      await context.apply([
+        context.child({ kind: 'Secret', metadata: { name: metadata.name }, stringData }, { retain: true }),
+      ]);
+      await provision(admin, name, holders, password);
+      // No watch reports a change that someone makes on the server.
+      return { requeueAfter: Duration.minutes(10) };
+    }),
+
+  async finalize({ metadata, spec }, context) {
+    if (spec.deletionPolicy === 'Retain' || !context.recall('reachedServer')) return {};
+    return onServer(spec.server, context, async (admin) => {
+      await drop(admin, sqlNameOf(metadata));
+      for (const secret of context.list(kinds.Secret)) await context.delete(secret);
+      return {};
+    });
+  },
+});
+
+type Reads = typeof DatabaseServer | typeof kinds.Secret;
+
+/** Like `asAdmin`, for the DatabaseServer of this name. */
+async function onServer(
+  name: string,
+  context: Pick<Context<never, Reads, never, unknown>, 'get' | 'notReady' | 'signal'>,
+  work: (admin: Client, server: Server) => Promise<Outcome>,
+): Promise<Outcome> {
+  const server = await context.get(DatabaseServer, name);
+  if (!server) return context.notReady('ServerMissing', `Create the DatabaseServer ${name}.`);
+  // Its own controller keeps trying, and its recovery starts a pass here. So no Database has to wait for a timeout.
+  const ready = server.status.conditions?.find(({ type }) => type === 'Ready');
+  if (ready?.status === 'False')
+    return context.notReady(ready.reason, `The DatabaseServer ${name} is not ready. ${ready.message}`);
+  return asAdmin(server, context, (admin) => work(admin, server));
+}
