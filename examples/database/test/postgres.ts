@@ -13,8 +13,10 @@ const HOST = '127.0.0.1';
 const DEBIAN = '/usr/lib/postgresql';
 const CONDA_PACKAGE = 'postgresql=18';
 
-/** PostgreSQL refuses to run as root, which runs it as nobody. */
+/** PostgreSQL refuses to run as root, so under root it runs as the user `nobody`. */
 const account = userInfo().uid === 0 ? { uid: 65534, gid: 65534 } : undefined;
+/** That user may not be able to enter root's TMPDIR. */
+const TEMP = account ? '/tmp' : tmpdir();
 
 /** The keys of a Database's Secret. */
 export type Login = Readonly<Record<'host' | 'port' | 'database' | 'username' | 'password', string>>;
@@ -63,7 +65,7 @@ export async function startPostgres(): Promise<Postgres> {
   };
   const [superuser, admin] = [loginOf('postgres'), loginOf('provisioner')];
 
-  const cwd = fs.mkdtempSync(join(tmpdir(), 'postgres-'));
+  const cwd = fs.mkdtempSync(join(TEMP, 'postgres-'));
   let server: ChildProcess | undefined;
   process.on('exit', () => {
     server?.kill('SIGQUIT');
@@ -111,9 +113,9 @@ function findPrograms(): string | undefined {
 /** Not under the home folder, since root's is closed to the account that runs the server. */
 function installPrograms(): string {
   const { uid } = userInfo();
-  const cache = join(tmpdir(), `database-operator-${uid}`);
+  const cache = join(TEMP, `database-operator-${uid}`);
   fs.mkdirSync(cache, { recursive: true, mode: 0o755 });
-  if (fs.lstatSync(cache).uid !== uid) throw new Error(`${cache} is another user's. Set TMPDIR.`);
+  if (fs.lstatSync(cache).uid !== uid) throw new Error(`${cache} is another user's. Remove it.`);
   const prefix = join(cache, CONDA_PACKAGE.replace('=', '-'));
   const done = join(prefix, 'installed');
   if (!fs.existsSync(done)) {
