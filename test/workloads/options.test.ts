@@ -119,6 +119,21 @@ describe.concurrent('replace', () => {
     expect([metadata.uid, metadata.deletionTimestamp]).toEqual([uid, undefined]);
   });
 
+  test('brings a StatefulSet back if the edit is undone while its pods stop', async () => {
+    const here = await scripted.space();
+    await here.markPodsReady();
+    await settle(here, [replaced(make.statefulSet('db', { app: 'a' }))]);
+    await here.ready();
+    await here.patch(kinds.Pod, 'db-0', { metadata: { finalizers: ['example.com/slow'] } });
+    await settle(here, [replaced(make.statefulSet('db', { app: 'b' }))]);
+    // The next pass has tried the new manifest once more.
+    await eventually(
+      () => here.writes().filter((write) => write === 'PATCH statefulsets/db').length,
+    ).toBeGreaterThan(4);
+    await settle(here, [replaced(make.statefulSet('db', { app: 'a' }))]);
+    expect((await here.get(StatefulSet, 'db')).spec.replicas).toBe(1);
+  });
+
   test('keeps a generated value', async () => {
     const here = await scripted.space();
     const script = async ({ ctx, input, make, randomUUID }) => {

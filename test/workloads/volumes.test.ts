@@ -5,7 +5,7 @@ import { make } from '../fixtures/children.js';
 import { Booking, Thing } from '../fixtures/scripted.js';
 import { condition } from '../support/conditions.js';
 import { applyInput, eventually } from '../support/scripted-cluster.js';
-import { deletesIn, uidOf, useWorkloadsCluster } from './cluster.js';
+import { applyWithOptions, deletesIn, uidOf, useWorkloadsCluster, withOptions } from './cluster.js';
 
 const { ConfigMap, PersistentVolumeClaim: Claim, Pod, StatefulSet } = kinds;
 const scripted = useWorkloadsCluster({ timeScale: 0.5 });
@@ -79,6 +79,15 @@ describe.concurrent('a larger size', () => {
     },
   );
 
+  test('grows the claims that a former owner has left', async () => {
+    const kept = { persistentVolumeClaimRetentionPolicy: undefined };
+    const here = await running(children('1Gi', kept));
+    await here.kubectl('delete thing t --cascade=foreground');
+    await here.thing(applyInput, children('2Gi', kept));
+    await here.ready();
+    expect(await sizes(here)).toEqual(['2Gi', '2Gi']);
+  });
+
   test('can come with a new image', async () => {
     const here = await running();
     const [set, later] = children('2Gi');
@@ -149,6 +158,18 @@ describe.concurrent('a size that is', () => {
     ]);
     await here.edit(children('1Gi'));
     await here.ready();
+  });
+
+  test('smaller is not let through by a replacement', async () => {
+    const here = await running();
+    const [set] = children('500Mi', { serviceName: 'other' });
+    const spec = {
+      reconcile: `${applyWithOptions}`,
+      input: JSON.stringify([withOptions(set, { replace: true })]),
+    };
+    await here.patch(Thing, 't', { spec });
+    expect(await here.reason('WriteRejected')).toContain('cannot shrink');
+    expect((await here.get(StatefulSet, 'db')).spec.replicas).toBe(2);
   });
 
   test('spelt differently, or below that of a claim which someone has grown, is no change', async () => {

@@ -10,7 +10,8 @@ import { SetupError } from '../client/errors.js';
 import { accessFromFiles } from '../client/kubeconfig.js';
 import { KeepAliveTransport } from '../client/transport.js';
 import { kinds } from '../kinds/built-in.js';
-import { objectPath } from '../kinds/resource.js';
+import { type KubeObject, type Resource, objectPath } from '../kinds/resource.js';
+import type { KeptStatus } from '../kinds/status.js';
 import { Admin } from './admin.js';
 import type { Binaries } from './binaries.js';
 import { Daemon } from './daemon.js';
@@ -28,6 +29,12 @@ interface KubeconfigOptions {
 /** A socket file in the private folder. On a port, any local user could read and write etcd. */
 const ETCD_SOCKET = 'localhost:2379';
 const ETCD_URL = `unix://${ETCD_SOCKET}`;
+
+const CRD: Resource<KubeObject & { readonly status?: Partial<KeptStatus> }> = {
+  apiVersion: 'apiextensions.k8s.io/v1',
+  kind: 'CustomResourceDefinition',
+  plural: 'customresourcedefinitions',
+};
 
 const YEAR_SECONDS = 365 * 24 * 3600;
 
@@ -174,12 +181,16 @@ export class ControlPlane {
 
   /** `kubectl wait` fails if it looks before a new CRD has any condition. */
   async untilCrdsAreServed(): Promise<void> {
-    const states =
-      '{range .items[*]}{.metadata.name}={.status.conditions[?(@.type=="Established")].status} {end}';
+    const admin = (this.admin ??= new Admin(this.kubeconfig));
     const pending = async (): Promise<string[]> =>
-      (await this.kubectl(['get', 'crd', `--output=jsonpath=${states}`])).match(/\S+=(?!True)/g) ?? [];
+      (await admin.list(CRD))
+        .filter(
+          ({ status }) =>
+            !status?.conditions?.some((each) => each.type === 'Established' && each.status === 'True'),
+        )
+        .map(({ metadata }) => metadata.name);
     if (await poll(60_000, async () => (await pending()).length === 0)) return;
-    const names = (await pending()).join(' ').replaceAll('=', '');
+    const names = (await pending()).join(', ');
     throw new SetupError(
       `The API server does not serve the CRD ${names}. Check that no other has its names.`,
     );

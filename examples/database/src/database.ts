@@ -49,6 +49,7 @@ export const databases = defineController(Database, {
       const { current } = await context.generated(metadata.name, {
         keys: ['password'],
         revision: spec.passwordRevision,
+        retain: true,
         generate: () => ({ password: randomBytes(24).toString('base64url') }),
       });
       const password = current.password.toString();

@@ -67,11 +67,8 @@ export class ChildWriter {
     }
   }
 
-  /**
-   * @param successor the child to make if the live one has to be replaced
-   * @param beforeReplacing saves what would go with the live one
-   */
-  async ensure(child: Child, successor = child, beforeReplacing?: () => Promise<unknown>): Promise<Ensured> {
+  /** @param beforeReplacing saves what would go with the live object, or throws to keep that */
+  async ensure(child: Child, beforeReplacing?: () => unknown): Promise<Ensured> {
     const created = await this.createUnseen(child);
     if (created) return { live: created };
     const live = await this.look(child.view, child.name);
@@ -83,7 +80,7 @@ export class ChildWriter {
       const seen = (await this.look(child.view, child.name)) ?? live;
       const write = retirementOf(child, seen);
       await beforeReplacing?.();
-      return write ? this.replace(successor, write, why) : { live: seen, isLeaving: true };
+      return write ? this.replace(child, write, why) : { live: seen, isLeaving: true };
     };
     const step = nextStep(child, live, this.scope);
     if (step.type === 'wait') return { live, isLeaving: true };
@@ -187,7 +184,9 @@ export class ChildWriter {
   private async takeBackStrays({ view, name }: Child, live: KubeObject): Promise<KubeObject> {
     const { cluster, name: us } = this.scope.pass.host;
     const managedFields = withStraysApplied(await cluster.fetchWriters(view, name), us);
-    return this.patch(view, live, { metadata: { managedFields } }, 'metadata.managedFields');
+    // Their values are not the manifest's until an apply has gone through, so the hash must not say that they are.
+    const annotations = { [this.scope.marks.hashAnnotation]: null };
+    return this.patch(view, live, { metadata: { managedFields, annotations } }, 'metadata.managedFields');
   }
 
   /** For when the manifest is valid, and only its sum with the live object is not. */

@@ -139,7 +139,7 @@ export class GeneratedValues {
     );
     const secret = withGenerated(listed, values, marks);
     if (live) checkRetyping(secret, live, marks);
-    const ensured = await this.writer.ensure(secret, secret, async () => {
+    const ensured = await this.writer.ensure(secret, async () => {
       if (Object.keys(values.data).length > 0) await this.store(standInFor(name, this.scope.object), values);
     });
     const seen = this.standInOf(name);

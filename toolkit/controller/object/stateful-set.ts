@@ -17,6 +17,7 @@ import {
 import { type Problem, worstOf } from '../../children/health.js';
 import { KEEPS_CLAIMS } from '../../children/steps.js';
 import { isRejection } from '../../client/errors.js';
+import { WriteRejected } from '../../define/errors.js';
 import { PROGRESSING, notReady } from '../../define/readiness.js';
 import { kinds } from '../../kinds/built-in.js';
 import { type KubeObject, isTerminating } from '../../kinds/resource.js';
@@ -24,6 +25,7 @@ import type { ChildWriter, Ensured } from './child-writer.js';
 import { type Scope, isOf } from './scope.js';
 
 const CANNOT_GROW = 'VolumeCannotGrow';
+const CANNOT_SHRINK = 'VolumeCannotShrink';
 const RETENTION = ['spec', 'persistentVolumeClaimRetentionPolicy'];
 
 /** No watch tells of a new quota, or of a storage class that has been allowed to grow. */
@@ -42,12 +44,17 @@ export async function ensureStatefulSet(scope: Scope, writer: ChildWriter, child
   if (!volumes.some(isResized)) return { ...(await writer.ensure(child)), problem, pollMs };
 
   const kept = withStoredSizes(child, volumes);
-  if (problem || !(await isAllOurs(scope, child, seen)))
-    return { ...(await writer.ensure(kept, child)), problem, pollMs };
+  if (problem || !(await isAllOurs(scope, child, seen))) {
+    const ensured = await writer.ensure(kept, () => {
+      // Once it had been made again, nothing would show that the size has gone down.
+      if (problem?.reason === CANNOT_SHRINK) throw new WriteRejected(problem.message.replace(/\.$/, ''));
+    });
+    return { ...ensured, problem, pollMs };
+  }
   // First it lets go of its claims, so that they do not depend on how its deletion goes.
   const owns = at<string>(child.content, [...RETENTION, 'whenDeleted']) === 'Delete';
   const content = owns ? withValueAt(kept.content, RETENTION, KEEPS_CLAIMS) : kept.content;
-  const ensured = await writer.ensure({ ...kept, content }, child);
+  const ensured = await writer.ensure({ ...kept, content });
   const { live, isLeaving } = ensured;
   if (!live || isLeaving || !hasSettled(live) || !volumesOf(child, live).some(isResized)) return ensured;
   const write = {
@@ -85,7 +92,7 @@ async function growVolume(
   const what = `the volume ${volume.name} of the StatefulSet ${set.metadata.name}`;
   const cannotShrink = (size: unknown): Problem[] => {
     const message = `Kubernetes cannot shrink ${what} from ${String(size)} to ${String(volume.size)}. Ask for ${String(size)} or more.`;
-    return [{ ...notReady('VolumeCannotShrink', message), isTerminal: true }];
+    return [{ ...notReady(CANNOT_SHRINK, message), isTerminal: true }];
   };
   if (compareSizes(volume.size, volume.storedSize) < 0) return cannotShrink(volume.storedSize);
   const view = scope.owns.find(isOf(kinds.PersistentVolumeClaim));
@@ -95,50 +102,57 @@ async function growVolume(
   }
   const inUse = claimNamesOf(set, volume);
   const problems: Problem[] = [];
-  for (const claim of await claimsOf(scope, view, set, volume)) {
+  for (const claim of await claimsOf(scope, writer, view, set, volume)) {
     const difference = compareSizes(volume.size, at(claim, SIZE));
     // One that somebody has made larger by hand is their business.
     if (difference < 0 && hasStrayFields(claim)) return cannotShrink(at(claim, SIZE));
-    const problem = difference > 0 ? await growClaim(scope, writer, view, claim, volume) : problemOf(claim);
+    const problem = difference > 0 ? await growClaim(writer, view, claim, volume) : problemOf(claim);
     if (problem && inUse.includes(claim.metadata.name)) problems.push(problem);
   }
   return problems;
 }
 
-/** The claims of a StatefulSet from format 2 lack our labels, and so are not in the cache. */
+/**
+ * The volume's claims, each with this owner's labels, so that the cache tells us how they go on. Those that a former
+ * owner has left have its uid. Those of a StatefulSet from format 2 have no labels, and are not in the cache.
+ */
 async function claimsOf(
   { pass, marks, object }: Scope,
+  writer: ChildWriter,
   view: View,
   set: KubeObject,
   volume: Volume,
 ): Promise<KubeObject[]> {
+  const { cluster } = pass.host;
   const { namespace } = set.metadata;
-  const claims = pass
-    .list(view, marks.ownerLabel, object.metadata.uid, namespace)
-    .filter((claim) => isClaimOf(set, volume, claim));
-  const cached = new Set(claims.map(({ metadata }) => metadata.name));
-  const others = isResized(volume) ? claimNamesOf(set, volume).filter((name) => !cached.has(name)) : [];
-  for (const name of others)
-    claims.push(...[(await pass.host.cluster.fetch(view, { namespace, name })) ?? []].flat());
-  return claims.filter((claim) => !isTerminating(claim));
+  const isFromTemplate = (claim: KubeObject): boolean =>
+    isClaimOf(set, volume, claim) &&
+    !isTerminating(claim) &&
+    !claim.metadata.annotations?.[marks.hashAnnotation];
+  const claims = pass.list(view, marks.ownerLabel, object.metadata.uid, namespace).filter(isFromTemplate);
+  const known = new Set(claims.map(({ metadata }) => metadata.name));
+  for (const name of claimNamesOf(set, volume).filter((each) => !known.has(each))) {
+    const cached = cluster.get(view, { namespace, name });
+    const claim = cached ?? (isResized(volume) ? await cluster.fetch(view, { namespace, name }) : undefined);
+    if (claim && isFromTemplate(claim))
+      claims.push(
+        await writer.patch(view, claim, { metadata: { labels: marks.labelsFor(object) } }, 'metadata'),
+      );
+  }
+  return claims;
 }
 
 async function growClaim(
-  { marks, object }: Scope,
   writer: ChildWriter,
   view: View,
   claim: KubeObject,
   { size }: Volume,
 ): Promise<Problem | undefined> {
-  const { name, labels } = claim.metadata;
-  // With our labels, the cache tells us how it goes on.
-  const labelled = { metadata: { labels: marks.labelsFor(object) } };
-  try {
-    if (at<string>(claim, ['status', 'phase']) === 'Bound')
-      return problemOf(await writer.patch(view, claim, withValueAt(labelled, SIZE, size), 'the size'));
-    if (labels?.[marks.ownerLabel] !== object.metadata.uid)
-      await writer.patch(view, claim, labelled, 'metadata');
+  const { name } = claim.metadata;
+  if (at<string>(claim, ['status', 'phase']) !== 'Bound')
     return notReady(PROGRESSING, `The claim ${name} grows to ${String(size)} once it is bound.`);
+  try {
+    return problemOf(await writer.patch(view, claim, withValueAt({}, SIZE, size), 'the size'));
   } catch (error) {
     if (!isRejection(error)) throw error;
     return notReady(
