@@ -105,7 +105,8 @@ describe.concurrent('a child that comes after another', () => {
 test('unrelated children are written at the same time', async () => {
   const here = await scripted.space();
   // No write is answered until all six have arrived.
-  let [arrived, open] = [0, (_: unknown) => undefined];
+  let arrived = 0;
+  let open: (value: unknown) => void;
   const all = new Promise((resolve) => (open = resolve));
   scripted.rig.proxy.fault = ({ isWrite, path }) =>
     isWrite && path.includes('/configmaps/') && { afterwards: () => (++arrived === 6 && open(0), all) };
