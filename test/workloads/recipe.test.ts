@@ -49,7 +49,8 @@ test('it compiles with no cast, and has at most 90 lines', () => {
 });
 
 test('a Store migrates, upgrades, grows, is backed up and monitored, and comes back with its data', async () => {
-  const create = () => cluster.create(Store, { metadata: { name: 'shop' }, spec: { image: 'store:1' } });
+  const create = (spec = {}) =>
+    cluster.create(Store, { metadata: { name: 'shop' }, spec: { image: 'store:1', ...spec } });
   const imageOfPod = async () => (await cluster.get(Pod, 'shop-0')).spec.containers[0].image;
   await cluster.markPodsReady();
   await create();
@@ -89,7 +90,7 @@ test('a Store migrates, upgrades, grows, is backed up and monitored, and comes b
 
   const { data } = await cluster.get(Secret, 'shop');
   await cluster.kubectl(['delete', 'store', 'shop', '--cascade=foreground']);
-  await create();
+  await create({ storage: '2Gi' });
   await cluster.finishJob('shop');
   await cluster.waitForReady(Store, 'shop');
   expect((await cluster.get(Secret, 'shop')).data).toEqual(data);

@@ -51,7 +51,7 @@ export function readinessOf({ outcome, failure, children }: Ending): Readiness {
   }
   const claim = outcome?.ready ?? outcome?.conditions?.find(({ type }) => type === READY);
   // A controller that passes on what `apply` found has no more to say than the toolkit, which may know more by now.
-  if (typeof claim === 'object' && !(refusal && (claim.holds || refusal.message.startsWith(claim.message))))
+  if (typeof claim === 'object' && !(refusal && (claim.holds || claim.message === children.told)))
     return claim;
   if (refusal) return refusal;
   if (children && (claim === undefined || claim === children.ready.holds)) return children.ready;

@@ -83,6 +83,8 @@ export interface ChildrenReport {
   readonly hasFailed?: boolean;
   /** Why a child could not be written or deleted. */
   readonly refusal?: Failure;
+  /** What `apply` told the controller of that refusal, before a closer look. */
+  readonly told?: string;
   /** For a wait whose end no watch would announce. */
   readonly pollMs?: number;
 }

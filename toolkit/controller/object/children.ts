@@ -112,8 +112,10 @@ export class Children {
     const report = { ready: worst ?? AVAILABLE, hasFailed: worst?.isTerminal, pollMs: progress.pollMs };
     const isReady = (): boolean => readinessOf({ ...ending, children: report }).holds;
     const surplus = this.isListComplete ? surplusOf(scope, this.wantedIds()) : [];
-    if (progress.blocked)
-      return { ...report, refusal: await makeRoom(scope, this.writer, progress.blocked, surplus) };
+    if (progress.blocked) {
+      const refusal = await makeRoom(scope, this.writer, progress.blocked, surplus);
+      return { ...report, refusal, told: this.applied().ready.message };
+    }
 
     scope.owners.waiting.delete(scope.object.metadata.uid);
     if (this.willPrune) {
