@@ -1,10 +1,12 @@
 // The public surface of `cdk8s-tictactoe/operator`. Whatever is exported here has to keep working for ever.
+export type { PatchOf } from './define/access.js';
 export type { ChildOptions } from './define/child-options.js';
 export type { Applied, Context, Finding, Outcome, Readiness } from './define/context.js';
 export { type Controller, type Gauge, defineController, defineGroupController } from './define/controller.js';
 export { TerminalError, WriteRejected } from './define/errors.js';
 export type { Group, GroupContext } from './define/group-context.js';
 export { type OperatorDefinition, defineOperator } from './define/operator.js';
+export type { SourceContext } from './define/source.js';
 export { kinds } from './kinds/built-in.js';
 export type { Kind, ManifestOf, ObjectOf } from './kinds/kind.js';
 export { celRule } from './kinds/cel-rule.js';

@@ -13,7 +13,6 @@ function setup() {
   const store = new Store<ReturnType<typeof object>>((before, after) =>
     changes.push([before?.metadata.uid, after?.metadata.uid]),
   );
-  store.addIndex(byGroup);
   return { store, changes, version: () => store.get('n/x')?.metadata.resourceVersion };
 }
 

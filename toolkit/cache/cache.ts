@@ -26,12 +26,12 @@ export class Cache<T extends KubeObject = KubeObject> {
   /** @param namespaces empty for all of them */
   constructor(
     readonly kind: Kind<T>,
-    { appliedBy, statusBy, mayBeMissing = false, ...selection }: CacheOptions,
+    { appliedBy, statusBy, only, mayBeMissing = false, ...selection }: CacheOptions,
     namespaces: readonly string[],
     context: WatchContext,
   ) {
     const inTurn = pLimit(MAX_STARTING_WATCHES);
-    this.retention = { annotations: this.annotations, appliedBy, statusBy };
+    this.retention = { annotations: this.annotations, appliedBy, statusBy, only };
     const notify: ChangeListener<T> = (before, after, isFirstList) => {
       for (const listener of this.listeners) listener(before, after, isFirstList);
     };
@@ -56,13 +56,9 @@ export class Cache<T extends KubeObject = KubeObject> {
     return this.watches.some(({ isMissing }) => isMissing);
   }
 
-  /** Like `addIndex`, call it before the watches start. */
+  /** Call it before the watches start. */
   keepAnnotations(keys: readonly string[]): void {
     for (const key of keys) this.annotations.add(key);
-  }
-
-  addIndex(index: Index<T>): void {
-    for (const { store } of this.watches) store.addIndex(index);
   }
 
   /** Hears of every change, our own writes included. */
@@ -88,8 +84,9 @@ export class Cache<T extends KubeObject = KubeObject> {
     return this.watchOf(namespaceOf(key))?.store.get(key);
   }
 
-  /** Without a namespace, all of them. */
+  /** Without a namespace, all of them. Throws for one of which the cache has no list. */
   watchesIn(namespace: string): readonly Watch<T>[] {
+    if (namespace) this.storeOf(namespace);
     const watch = this.watchOf(namespace);
     return watch ? [watch] : this.watches;
   }

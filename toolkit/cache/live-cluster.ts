@@ -4,18 +4,23 @@ import { ApiError, OutdatedCrd, StaleView, Unreachable, hasCode, messageOf } fro
 import { isNewer } from '../client/versions.js';
 import { TerminalError } from '../define/errors.js';
 import { type Kind, idOf } from '../kinds/kind.js';
+import { matchesLabels, selectorText } from '../kinds/label-selector.js';
 import { type KubeObject, MANAGED_BY, type ObjectName, keyOf } from '../kinds/resource.js';
 import type { Cache, CacheOptions } from './cache.js';
 import type { Caches } from './caches.js';
 import type { Cluster, View, Write } from './cluster.js';
 import type { ManagedFields } from './managed-fields.js';
-import { type Index, byLabel } from './store.js';
+import { type Query, anchorOf, matches } from './query.js';
+import type { Index } from './store.js';
 
 export class LiveCluster implements Cluster {
   private readonly views = new Map<string, View>();
   private readonly cachesByView = new Map<View, Cache>();
   /** Full objects, each under the cached metadata that it belongs to. A change to that lets it go. */
-  private readonly held = new WeakMap<KubeObject, KubeObject>();
+  private readonly held: Partial<Record<View['role'], WeakMap<KubeObject, KubeObject>>> = {
+    read: new WeakMap(),
+    patched: new WeakMap(),
+  };
 
   constructor(
     private readonly operatorName: string,
@@ -23,17 +28,19 @@ export class LiveCluster implements Cluster {
     private readonly caches: Caches,
   ) {}
 
+  /** The same cluster, for a controller that writes under another name. */
+  as(identity: string): LiveCluster {
+    return new LiveCluster(identity, this.client.as(identity), this.caches);
+  }
+
   /** Call it before the watches start. Equal arguments give the very same view. */
-  open(kind: Kind, role: View['role'], annotations: readonly string[] = [], onlyName?: string): View {
-    const id = [idOf(kind), role, onlyName].join();
-    const view = this.views.get(id) ?? { kind, role, onlyName };
-    const options: Record<View['role'], CacheOptions> = {
-      reconciled: { statusBy: this.operatorName },
-      child: { labelSelector: `${MANAGED_BY}=${this.operatorName}`, appliedBy: this.operatorName },
-      // RBAC allows a watch that is limited by `resourceNames` only if it selects one of those names.
-      read: { metadataOnly: true, fieldSelector: onlyName && `metadata.name=${onlyName}` },
-    };
-    const cache = this.caches.of(kind, { ...options[role], mayBeMissing: role !== 'reconciled' });
+  open(wanted: View, annotations: readonly string[] = []): View {
+    const id = [idOf(wanted.kind), wanted.role, wanted.onlyName, selectorText(wanted.labels)].join();
+    const view = this.views.get(id) ?? wanted;
+    const cache = this.caches.of(view.kind, {
+      ...this.optionsFor(view),
+      mayBeMissing: view.role !== 'reconciled',
+    });
     cache.keepAnnotations(annotations);
     this.views.set(id, view);
     this.cachesByView.set(view, cache);
@@ -47,7 +54,7 @@ export class LiveCluster implements Cluster {
   /** Nobody reads this object any more, so only its metadata stays in memory. */
   release(view: View, name: ObjectName): void {
     const watched = this.cacheOf(view).peek(keyOf(name));
-    if (watched) this.held.delete(watched);
+    if (watched) this.held[view.role]?.delete(watched);
   }
 
   get(view: View, name: ObjectName): KubeObject | undefined {
@@ -56,6 +63,15 @@ export class LiveCluster implements Cluster {
 
   find(view: View, index: Index<KubeObject>, value: string, namespace: string): KubeObject[] {
     return this.cacheOf(view).find(index, value, namespace);
+  }
+
+  select(view: View, query: Query): KubeObject[] {
+    const { index, value } = anchorOf(query);
+    const cache = this.cacheOf(view);
+    checkScope(cache);
+    return cache
+      .watchesIn(query.namespace)
+      .flatMap(({ store }) => store.find(index, value).filter((object) => matches(query, object)));
   }
 
   isCurrent(view: View, namespace: string): boolean {
@@ -68,7 +84,7 @@ export class LiveCluster implements Cluster {
 
   async read(view: View, name: ObjectName): Promise<KubeObject | undefined> {
     const watched = this.get(view, name);
-    const held = watched && this.isCurrent(view, name.namespace) && this.held.get(watched);
+    const held = watched && this.isCurrent(view, name.namespace) && this.held[view.role]?.get(watched);
     return held || ((await this.fetch(view, name)) ?? checkScope(this.cacheOf(view)));
   }
 
@@ -79,39 +95,38 @@ export class LiveCluster implements Cluster {
     if (/^\.{0,2}$|[/%]/.test(name.name)) return undefined;
     const reply = await this.client.get(view.kind, name).catch(asClusterFault);
     if (!reply) return void (cached && cache.forget(cached));
-    const live = cache.slim(reply);
     // It may be a stranger's, which the watch would never bring or take away.
-    if (view.role === 'child') return live;
-    if (view.role === 'reconciled') return cache.accept(live);
-    cache.accept({ metadata: live.metadata });
-    const watched = this.get(view, name);
-    if (watched?.metadata.resourceVersion === live.metadata.resourceVersion) this.held.set(watched, live);
-    return live;
+    return view.role === 'child' ? cache.slim(reply) : this.learn(view, reply);
   }
 
-  async fetchLabelled(view: View, label: string, value: string, namespace: string): Promise<KubeObject[]> {
-    const cache = this.cacheOf(view);
-    const found: KubeObject[] = [];
-    for (const { selection, store } of cache.watchesIn(namespace)) {
-      const labelSelector = [selection.labelSelector, `${label}=${value}`].filter(Boolean).join();
-      const where = { namespace: selection.namespace ?? (namespace || undefined), labelSelector };
+  async fetchSelected(view: View, query: Query): Promise<KubeObject[]> {
+    const all: KubeObject[] = [];
+    const { index, value } = anchorOf(query);
+    for (const { selection, store } of this.cacheOf(view).watchesIn(query.namespace)) {
+      const labelSelector = [selection.labelSelector, selectorText(query.labels)].filter(Boolean).join();
+      const namespace = selection.namespace ?? (query.namespace || undefined);
+      const found = new Map<string, KubeObject>();
       let version = '';
       try {
+        const where = { ...selection, namespace, labelSelector: labelSelector || undefined };
         for await (const { items, metadata } of this.client.list(view.kind, where)) {
           version = metadata.resourceVersion;
-          found.push(...items.map((item) => store.accept(item)));
+          for (const item of items.map((each) => store.accept(each)))
+            if (matches(query, item)) found.set(item.metadata.uid, item);
         }
       } catch (error) {
         asClusterFault(error);
       }
-      const uids = new Set(found.map(({ metadata }) => metadata.uid));
-      for (const object of store.find(byLabel(label), value)) {
-        const { uid, resourceVersion, namespace: home } = object.metadata;
-        const wasAskedFor = !namespace || home === namespace;
-        if (wasAskedFor && !uids.has(uid) && !isNewer(resourceVersion, version)) store.forget(object);
+      for (const cached of store.find(index, value).filter((each) => matches(query, each))) {
+        const { uid, resourceVersion } = cached.metadata;
+        if (found.has(uid) || isNewer(resourceVersion, version)) continue;
+        // Any other may still exist, with labels that no longer match.
+        if (view.role === 'child') store.forget(cached);
+        else await this.fetch(view, cached.metadata);
       }
+      all.push(...found.values());
     }
-    return found;
+    return all;
   }
 
   async fetchWriters({ kind }: View, name: ObjectName): Promise<readonly ManagedFields[]> {
@@ -125,7 +140,34 @@ export class LiveCluster implements Cluster {
     cache.get(keyOf(write.name));
     const reply = await this.send(write).catch(asClusterFault);
     if (!reply && write.verb === 'delete') cache.forget(write.seen);
-    return reply ? cache.accept(reply) : undefined;
+    return reply ? this.learn(write.view, reply) : undefined;
+  }
+
+  private optionsFor({ role, onlyName, labels, only }: View): CacheOptions {
+    const us = this.operatorName;
+    if (role === 'reconciled') return { statusBy: us, only };
+    if (role === 'child') return { labelSelector: `${MANAGED_BY}=${us}`, appliedBy: us };
+    return {
+      metadataOnly: role !== 'selected' || undefined,
+      labelSelector: selectorText(labels),
+      // RBAC allows a watch that is limited by `resourceNames` only if it selects one of those names.
+      fieldSelector: onlyName && `metadata.name=${onlyName}`,
+    };
+  }
+
+  /** Takes an object that the server has just given, and returns it as a pass gets it. */
+  private learn(view: View, reply: KubeObject): KubeObject {
+    const cache = this.cacheOf(view);
+    const held = this.held[view.role];
+    const isInView = !view.labels || matchesLabels(view.labels, reply.metadata.labels);
+    if (isInView && !held) return cache.accept(reply);
+    const metadata = { ...reply.metadata, namespace: reply.metadata.namespace ?? '' };
+    const live = view.role === 'patched' ? { ...reply, metadata } : cache.slim(reply);
+    if (isInView) cache.accept({ metadata: { ...metadata } });
+    else cache.forget(live);
+    const watched = this.get(view, metadata);
+    if (watched?.metadata.resourceVersion === metadata.resourceVersion) held?.set(watched, live);
+    return live;
   }
 
   private send(write: Write): Promise<KubeObject | void> {
@@ -138,6 +180,8 @@ export class LiveCluster implements Cluster {
         return client.tryCreate(kind, write.name.namespace, write.body);
       case 'apply':
         return client.apply(kind, write.name, write.seen, write.body);
+      case 'share':
+        return client.share(kind, write.seen, write.body, write);
       case 'patch':
         return client.patch(kind, write.seen, write.body);
       case 'set':

@@ -1,4 +1,5 @@
 // A cache holds tens of thousands of objects, so each is cut down to what controllers read.
+import { type Only, isServed } from '../define/only.js';
 import type { KubeObject } from '../kinds/resource.js';
 import { type FieldSet, type ManagedFields, strayFieldsOf, union } from './managed-fields.js';
 
@@ -9,6 +10,8 @@ export interface Retention {
   readonly appliedBy?: string;
   /** Keeps the set of status fields that writers other than this manager own. */
   readonly statusBy?: string;
+  /** Keeps no more than the metadata of an object that this manager's controller does not serve. */
+  readonly only?: Only;
 }
 
 interface RawMetadata {
@@ -25,7 +28,8 @@ const MAX_RECENT_STRINGS = 2000;
 const MAX_SHARED_LENGTH = 4000;
 
 /** Works in place. Doing it again changes nothing. */
-export function slim<T extends KubeObject>(object: T, { annotations, appliedBy, statusBy }: Retention): T {
+export function slim<T extends KubeObject>(object: T, retention: Retention): T {
+  const { annotations, appliedBy, statusBy, only } = retention;
   const metadata = object.metadata as RawMetadata;
   metadata.namespace ??= '';
   // Fields are overwritten, since `delete` would move the object to V8's slower and larger dictionary form.
@@ -39,8 +43,9 @@ export function slim<T extends KubeObject>(object: T, { annotations, appliedBy, 
       Object.entries(metadata.annotations).filter(([key]) => annotations.has(key)),
     );
   }
-  shareStrings(object);
-  return object;
+  const kept = isServed(object, only, statusBy ?? '') ? object : ({ metadata: object.metadata } as T);
+  shareStrings(kept);
+  return kept;
 }
 
 /** Of a slimmed object: the fields that the operator owns, as JSON in the API server's FieldsV1 format. */

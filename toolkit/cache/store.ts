@@ -4,9 +4,15 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Page, WatchEvent } from '../client/client.js';
 import { isNewer } from '../client/versions.js';
 import { type Key, type KubeObject, keyOf } from '../kinds/resource.js';
+import { Buckets } from './buckets.js';
 
-/** Gives the value that an object is filed under, if any. */
-export type Index<T> = (object: T) => string | undefined;
+/** Gives the values that an object is filed under. */
+export type Index<T> = (object: T) => string | readonly string[] | undefined;
+
+export function valuesIn<T>(index: Index<T>, object: T | undefined): readonly string[] {
+  const values = object && index(object);
+  return typeof values === 'string' ? [values] : (values ?? []);
+}
 
 const labelIndexes = new Map<string, Index<KubeObject>>();
 
@@ -25,7 +31,7 @@ export class Store<T extends KubeObject> {
   version = '';
 
   private readonly objects = new Map<Key, T>();
-  private readonly indexed = new Map<Index<T>, Map<string, Key[]>>();
+  private readonly indexed = new Map<Index<T>, Buckets>();
   /** The uids that we deleted, until the watch confirms it. Their late events must not bring them back. */
   private readonly tombstones = new Set<string>();
   private latestChange = '';
@@ -41,11 +47,6 @@ export class Store<T extends KubeObject> {
     return this.tombstones.size > 0 ? undefined : this.latestChange;
   }
 
-  /** Call it before the first object arrives. */
-  addIndex(index: Index<T>): void {
-    if (!this.indexed.has(index)) this.indexed.set(index, new Map());
-  }
-
   get(key: Key): T | undefined {
     return this.objects.get(key);
   }
@@ -54,8 +55,15 @@ export class Store<T extends KubeObject> {
     return this.objects.values();
   }
 
+  /** An index is built at its first use, and kept up from then on. */
   find(index: Index<T>, value: string): T[] {
-    return (this.indexed.get(index)?.get(value) ?? []).map((key) => this.objects.get(key) as T);
+    let buckets = this.indexed.get(index);
+    if (!buckets) {
+      this.indexed.set(index, (buckets = new Buckets()));
+      for (const [key, object] of this.objects)
+        for (const each of valuesIn(index, object)) buckets.add(each, key);
+    }
+    return buckets.get(value).map((key) => this.objects.get(key) as T);
   }
 
   observe({ type, object }: WatchEvent<T>): void {
@@ -155,15 +163,9 @@ export class Store<T extends KubeObject> {
 
   private reindex(key: Key, before: T | undefined, after: T | undefined): void {
     for (const [index, buckets] of this.indexed) {
-      const [from, to] = [before && index(before), after && index(after)];
-      if (from === to) continue;
-      if (from !== undefined) {
-        const rest = buckets.get(from)?.filter((other) => other !== key) ?? [];
-        if (rest.length > 0) buckets.set(from, rest);
-        else buckets.delete(from);
-      }
-      // `concat` allocates no spare room, where `push` would add room for 16 to every bucket.
-      if (to !== undefined) buckets.set(to, buckets.get(to)?.concat(key) ?? [key]);
+      const [from, to] = [valuesIn(index, before), valuesIn(index, after)];
+      for (const value of from) if (!to.includes(value)) buckets.delete(value, key);
+      for (const value of to) if (!from.includes(value)) buckets.add(value, key);
     }
   }
 }

@@ -120,7 +120,7 @@ function nameFor({ metadata, kind }: Manifest, { scope }: Kind, owner: KubeObjec
 }
 
 /** The server moves `stringData` to `data` and leaves us owning the former, which would hide any drift. */
-function inStoredForm(secret: Manifest): Manifest {
+export function inStoredForm(secret: Manifest): Manifest {
   // Checked here, because the server's refusal and Node's error would both quote the value.
   const refuse = (field: string, form: string): never => {
     throw invalidChild(`${field} of the Secret ${secret.metadata.name} is not a string. Give it as ${form}.`);

@@ -18,6 +18,8 @@ export class Marks {
   readonly rememberedAnnotation: string;
   /** On an owner, the Jobs that have finished. */
   readonly jobsAnnotation: string;
+  /** On an owner, the objects on which it has set fields. */
+  readonly patchedAnnotation: string;
 
   constructor(readonly operatorName: string) {
     this.ownerLabel = `${operatorName}/owner-uid`;
@@ -27,6 +29,7 @@ export class Marks {
     this.configAnnotation = `${operatorName}/config-hash`;
     this.rememberedAnnotation = `${operatorName}/remembered`;
     this.jobsAnnotation = `${operatorName}/finished-jobs`;
+    this.patchedAnnotation = `${operatorName}/patched`;
   }
 
   /** On every child, and on what it creates. */
@@ -37,6 +40,14 @@ export class Marks {
   /** Either mark is enough, so that a child which has lost the other is repaired. */
   ownerUidOf(live: KubeObject): string | undefined {
     return controllerOf(live)?.uid ?? live.metadata.labels?.[this.ownerLabel];
+  }
+
+  /** The name of another controller that has made this object, where that or this one is secondary. */
+  siblingBehind({ metadata: { labels = {} } }: KubeObject): string | undefined {
+    const maker = labels[MANAGED_BY];
+    const isSibling = maker !== this.operatorName && `${maker}/owner-uid` in labels;
+    // Only a secondary controller has a dot in its name.
+    return isSibling && `${maker}${this.operatorName}`.includes('.') ? maker : undefined;
   }
 
   /** The uid in the labels of an object that this operator made, for whichever owner. */

@@ -1,4 +1,4 @@
-// The Kubernetes verbs. Every change to an existing object is conditional on the version that the caller saw.
+// The Kubernetes verbs. Every change to an existing object is conditional on what the caller saw of it.
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { TooLarge, readLines, readText } from './body.js';
 import { ApiError, type FailureStatus, NoAnswer, StaleView, hasCode } from './errors.js';
@@ -55,6 +55,17 @@ export interface WatchEvent<T> {
 /** What a delete does to the objects that this one owns: they go after it, go before it, or stay. */
 export type Propagation = 'Background' | 'Foreground' | 'Orphan';
 
+/** How one of several writers applies its fields to an object. */
+export interface Sharing {
+  readonly manager: string;
+  readonly subresource?: string;
+  /**
+   * `merge` works on any version of the object, and `exact` only on the one that was seen. Both fail on a field that
+   * is another manager's. `force` is like `exact`, but takes such a field.
+   */
+  readonly mode: 'merge' | 'exact' | 'force';
+}
+
 type Request = Omit<HttpRequest, 'timeoutMs'>;
 
 /**
@@ -80,6 +91,11 @@ export class Client {
     private readonly transport: Transport,
     private readonly options: ClientOptions,
   ) {}
+
+  /** The same connection, with its writes recorded under another name. */
+  as(fieldManager: string): Client {
+    return new Client(this.transport, { ...this.options, fieldManager });
+  }
 
   async get<T extends KubeObject>(resource: Resource<T>, name: ObjectName): Promise<T | undefined> {
     try {
@@ -243,6 +259,25 @@ export class Client {
     });
   }
 
+  /** Server-side apply of some fields. The uid keeps it from creating the object, or changing a successor. */
+  share<T extends KubeObject>(
+    resource: Resource<T>,
+    seen: T,
+    fields: { metadata?: object },
+    { manager, subresource, mode }: Sharing,
+  ): Promise<T> {
+    const { apiVersion, kind } = resource;
+    const { name, uid, resourceVersion } = seen.metadata;
+    const precondition = { uid, resourceVersion: mode === 'merge' ? undefined : resourceVersion };
+    const path = objectPath(resource, seen.metadata) + (subresource ? `/${subresource}` : '');
+    return this.call({
+      method: 'PATCH',
+      path: `${this.managed(path, manager)}&force=${mode === 'force'}`,
+      contentType: 'application/apply-patch+yaml',
+      body: { apiVersion, kind, ...fields, metadata: { ...fields.metadata, name, ...precondition } },
+    });
+  }
+
   /** Resolves to the object if a finalizer keeps it for now. */
   async delete<T extends KubeObject>(
     resource: Resource<T>,
@@ -258,8 +293,8 @@ export class Client {
     return reply.metadata?.deletionTimestamp ? (reply as T) : undefined;
   }
 
-  private managed(path: string): string {
-    return `${path}?fieldManager=${encodeURIComponent(this.options.fieldManager)}`;
+  private managed(path: string, manager = this.options.fieldManager): string {
+    return `${path}?fieldManager=${encodeURIComponent(manager)}`;
   }
 
   private async call<T>(request: Request): Promise<T> {

@@ -89,6 +89,22 @@ export function isRejection(error: unknown): error is ApiError {
   return hasCode(error, 400, 403, 413, 422) && !isStale(error);
 }
 
+/** A field to which a server-side apply would give another value than this manager has. */
+export interface Conflict {
+  readonly manager: string;
+  readonly field: string;
+}
+
+export function conflictsOf(error: unknown): Conflict[] {
+  const causes = hasCode(error, 409) ? (error.status.details?.causes ?? []) : [];
+  return causes
+    .filter(({ reason }) => reason === 'FieldManagerConflict')
+    .map(({ message = '', field = '' }) => ({
+      manager: /^conflict with "(.*?)"/.exec(message)?.[1] ?? '',
+      field: field.replace(/^\./, ''),
+    }));
+}
+
 /** The fields that a refusal names, such as `spec.ports[0].nodePort`. */
 export function invalidFieldsOf(error: unknown): string[] {
   return hasCode(error, 422) ? (error.status.details?.causes ?? []).flatMap(({ field }) => field ?? []) : [];

@@ -104,17 +104,18 @@ export class Brake {
     if (made.size === 0) return;
     const track = this.tracks.get(key) ?? newTrack();
     this.tracks.set(key, track);
+    const wasAskedFor = cause.trigger === 'timer' || cause.trigger === 'source';
     for (const [target, attempt] of made) {
       const content = contentOf(attempt);
       const fight = track.fights.get(target) ?? { streak: new Streak(FIGHT), content };
-      // The controller has asked for a pass on a timer, so what it does there is no loop unless it was one already.
-      if (cause.trigger !== 'timer' || fight.streak.isLoop)
+      // The controller has asked for this pass, so what it does there is no loop unless it was one already.
+      if (!wasAskedFor || fight.streak.isLoop)
         fight.streak.add(this.repeats(track, cause, attempt, fight.content, content));
       track.fights.set(target, Object.assign(fight, { content }));
     }
     if ([...made.values()].every(({ purpose }) => purpose.isFailureReport)) return;
     track.chain.add(this.follows(track, cause));
-    if (cause.trigger !== 'timer') countTorrent(track);
+    if (!wasAskedFor) countTorrent(track);
     track.depth = this.depths.of(cause);
     track.wroteAt = performance.now();
   }

@@ -74,6 +74,13 @@ export function withReady(findings: readonly Finding[], ready: Readiness): Findi
   return findings.map((finding) => (finding.type === READY ? { ...ready, type: READY } : finding));
 }
 
+/** For a secondary controller, to which `Ready` and `Stalled` do not belong. */
+export function underOwnType(findings: readonly Finding[], type: string): Finding[] {
+  return findings
+    .filter((finding) => finding.type !== STALLED && finding.type !== type)
+    .map((finding) => (finding.type === READY ? { ...finding, type } : finding));
+}
+
 export function conditionOf(object: WithConditions, type: string): Condition | undefined {
   return object.status?.conditions?.find((condition) => condition.type === type);
 }
@@ -100,8 +107,8 @@ export function observedStatus(
   const observedGeneration = object.metadata.generation;
   const ours = findings
     .filter(({ type, holds }) => holds || type !== STALLED)
-    .map(({ type, holds, reason, message }): Condition => {
-      const status = holds ? 'True' : 'False';
+    .map(({ type, holds, unknown, reason, message }): Condition => {
+      const status = holds ? 'True' : unknown ? 'Unknown' : 'False';
       const previous = conditionOf(object, type);
       return {
         type,

@@ -2,25 +2,27 @@
 import type { View } from '../cache/cluster.js';
 import { MAX_DELAY_MS } from '../client/backoff.js';
 import { StaleView } from '../client/errors.js';
-import type { Declaration } from '../define/controller.js';
+import type { Declaration, ObjectOptions } from '../define/controller.js';
 import { MAX_TIMER_MS, millisecondsOf } from '../define/duration.js';
+import { isServed } from '../define/only.js';
 import { type Key, type KubeObject, keyOf, nameOf, namespaceOf } from '../kinds/resource.js';
 import type { ControllerMetrics } from '../telemetry/metrics.js';
 import { aftermathOf } from './aftermath.js';
 import { Brake } from './brake.js';
 import type { WithConditions } from './conditions.js';
-import { Dependencies } from './dependencies.js';
 import { Failures, Halted, failureOf } from './failures.js';
 import { Holds } from './holds.js';
 import { Pass, type PassHost } from './pass.js';
+import { Readers } from './readers.js';
 import { type Cause, type Change, type Ending, type PassRecord, stateAfter, stateOf } from './record.js';
 import type { Runtime } from './runtime.js';
+import { runSource } from './sources.js';
 import { conclude } from './status.js';
 import type { Block } from './watchdog.js';
 import { Lane, WorkQueue } from './workqueue.js';
 
 /** A view that a reconciler depends on. */
-export interface Source {
+export interface Watched {
   readonly view: View;
   /** The keys that an object concerns. */
   readonly keysOf: (object: KubeObject) => Iterable<Key>;
@@ -47,15 +49,18 @@ export class Controller {
   private readonly metrics: ControllerMetrics;
   private readonly timeoutMs: number;
   private readonly holds = new Holds();
-  private readonly sources: Source[] = [];
-  private readonly readers = new Map<View, Dependencies>();
+  private readonly watched: Watched[] = [];
+  private readonly readers = new Map<View, Readers>();
   /** Why each key that is waiting will run, and when its `requeueAfter` runs out. */
   private readonly upcoming = new Map<Key, Cause & { readonly dueAt?: number }>();
   /** With what has changed meanwhile. The event of a write can come before its reply, so they are matched at the end. */
   private readonly running = new Map<Key, { readonly pass: Pass; readonly heard: Change[] }>();
-  /** For each source, whether its kind was installed when that was last looked at. */
+  /** For each watched view, whether its kind was installed when that was last looked at. */
   private installed: readonly boolean[] = [];
   private isStarted = false;
+  /** Starts the sources of outside events, which run until that signal aborts. */
+  private readonly runSources: (leading: AbortSignal) => void;
+  private leading: AbortController | undefined;
 
   constructor(
     { name, kind, options }: Declaration,
@@ -64,16 +69,21 @@ export class Controller {
   ) {
     const { concurrency, namespaces } = runtime;
     const brake = new Brake(runtime.depths, (key) => this.queue.add(key, Lane.Later));
-    this.heads = runtime.cluster.open(kind, 'reconciled', options.annotations);
+    const { only, secondary, annotations = [], sources = [] } = options as ObjectOptions;
+    this.heads = runtime.cluster.open(
+      { kind, role: 'reconciled', only },
+      annotations.concat(only?.annotation ?? []),
+    );
     this.host = {
       ...runtime,
       heads: this.heads,
+      condition: secondary ? conditionFor(name) : undefined,
       settings: Object.fromEntries(
         Object.keys(options.settings ?? {}).map((key) => [key, runtime.settings[key]]),
       ),
       log: runtime.log.child({ controller: name }),
       brake,
-      onRead: (key, view, read) => this.readers.get(view)?.add(key, keyOf(read)),
+      onRead: (key, view, read) => this.readers.get(view)?.add(key, read),
       onLateWrite: (key, error) => {
         this.holds.once(key, error);
         this.queue.add(key);
@@ -81,7 +91,12 @@ export class Controller {
       onBlocked: (key, block) => this.onBlocked(key, block),
     };
     this.timeoutMs = Math.min(millisecondsOf(options.timeout) ?? DEFAULT_TIMEOUT_MS, MAX_TIMER_MS);
-    this.failures = new Failures(millisecondsOf(options.maxBackoff) ?? MAX_DELAY_MS);
+    const maxBackoffMs = millisecondsOf(options.maxBackoff) ?? MAX_DELAY_MS;
+    this.failures = new Failures(maxBackoffMs);
+    this.runSources = (leading) => {
+      const host = { ...this.host, maxBackoffMs, enqueue: (key?: Key) => this.onOutsideEvent(key) };
+      for (const source of sources) void runSource(source, host, leading);
+    };
     this.metrics = runtime.metrics.forController(name, concurrency, () => ({
       depth: this.queue.depth,
       runningSeconds: this.queue.runningSeconds(),
@@ -95,15 +110,17 @@ export class Controller {
       isOpen: (namespace) => runtime.mayWrite() && this.canSee(namespace),
       metrics: this.metrics,
     });
-    this.watch({ view: this.heads, keysOf: ({ metadata }) => [keyOf(metadata)], isReconciled: true });
+    const keysOf = (head: KubeObject): Key[] =>
+      isServed(head, only, runtime.name) ? [keyOf(head.metadata)] : [];
+    this.watch({ view: this.heads, keysOf, isReconciled: true });
   }
 
-  watch(source: Source): void {
-    const { view, keysOf, isReconciled = false } = source;
-    this.sources.push(source);
+  watch(watched: Watched): void {
+    const { view, keysOf, isReconciled = false } = watched;
+    this.watched.push(watched);
     this.runtime.cluster.cacheOf(view).onChange((before, after, isFirstList) => {
       if (!this.isStarted) return;
-      if (isFirstList) return void (after && this.recheck(source, after));
+      if (isFirstList) return void (after && this.recheck(watched, after));
       const object = (after ?? before) as KubeObject;
       for (const key of new Set([...(before ? keysOf(before) : []), ...(after ? keysOf(after) : [])])) {
         const state = after ? stateOf(after) : object.metadata.uid;
@@ -115,26 +132,27 @@ export class Controller {
 
   /** A change to an object of this view then concerns the keys whose last pass read it. */
   watchReads(view: View): void {
-    const readers = new Dependencies((target) => this.runtime.cluster.release(view, nameOf(target)));
+    const readers = new Readers((target) => this.runtime.cluster.release(view, nameOf(target)));
     this.readers.set(view, readers);
-    this.watch({ view, keysOf: ({ metadata }) => readers.readersOf(keyOf(metadata)) });
+    this.watch({ view, keysOf: (object) => readers.concernedBy(object) });
   }
 
   /** To a reconciler, a cache without a list would look as if everything had been deleted. */
   canSee(namespace: string): boolean {
     const { cluster } = this.runtime;
-    return this.sources.every(({ view }) => cluster.isCurrent(view, namespace) || !cluster.isInstalled(view));
+    return this.watched.every(({ view }) => cluster.isCurrent(view, namespace) || !cluster.isInstalled(view));
   }
 
   start(): void {
     this.isStarted = true;
     this.queue.start();
     this.recheckAll();
+    if (!this.leading) this.runSources((this.leading = new AbortController()).signal);
   }
 
   /** Call it when a cache has become current, or has failed. */
   resume(): void {
-    const installed = this.sources.map(({ view }) => this.runtime.cluster.isInstalled(view));
+    const installed = this.watched.map(({ view }) => this.runtime.cluster.isInstalled(view));
     // A CRD comes or goes so seldom that it is not worth knowing which objects have used it.
     if (installed.some((is, index) => is !== (this.installed[index] ?? true))) this.recheckAll();
     this.installed = installed;
@@ -144,6 +162,8 @@ export class Controller {
   /** Aborts the signal of each running pass, and resolves once they have ended. */
   async stop(reason: string): Promise<void> {
     this.isStarted = false;
+    this.leading?.abort(new StaleView(reason));
+    this.leading = undefined;
     const stopped = this.queue.stop();
     for (const { pass } of this.running.values()) pass.abort(new StaleView(reason));
     await stopped;
@@ -175,6 +195,18 @@ export class Controller {
     this.queue.add(key);
   }
 
+  /** Only an object that exists is queued, so a source cannot fill the memory. One that appears gets a pass anyway. */
+  private onOutsideEvent(key: Key | undefined): void {
+    const cache = this.runtime.cluster.cacheOf(this.heads);
+    for (const head of key === undefined ? cache.values() : [cache.peek(key)]) {
+      if (!head || !isServed(head, this.heads.only, this.runtime.name)) continue;
+      const each = keyOf(head.metadata);
+      if (!this.upcoming.get(each)?.changes.length)
+        this.upcoming.set(each, { ...this.upcoming.get(each), trigger: 'source', changes: [] });
+      this.queue.add(each, key === undefined ? Lane.Later : Lane.Fresh);
+    }
+  }
+
   private onBlocked(key: Key, block: Block): void {
     const certainty = block.isCertain ? 'has' : 'may have';
     this.host.log.warn(
@@ -185,11 +217,11 @@ export class Controller {
   }
 
   private recheckAll(): void {
-    for (const source of this.sources.filter(({ isReconciled }) => isReconciled))
-      for (const object of this.runtime.cluster.cacheOf(source.view).values()) this.recheck(source, object);
+    for (const watched of this.watched.filter(({ isReconciled }) => isReconciled))
+      for (const object of this.runtime.cluster.cacheOf(watched.view).values()) this.recheck(watched, object);
   }
 
-  private recheck({ view, keysOf, isReconciled }: Source, object: WithConditions): void {
+  private recheck({ view, keysOf, isReconciled }: Watched, object: WithConditions): void {
     if (!isReconciled) return;
     const isOutdated =
       view.kind.hasConditions && object.status?.observedGeneration !== object.metadata.generation;
@@ -262,12 +294,17 @@ export class Controller {
   }
 
   private forgetUnread({ key, reads }: PassRecord): void {
-    for (const [view, readers] of this.readers) {
-      const names = reads.flatMap((read) => (read.view === view && 'name' in read.of ? keyOf(read.of) : []));
-      readers.keepOnly(key, new Set(names));
-    }
+    for (const [view, readers] of this.readers)
+      readers.keepOnly(
+        key,
+        reads.filter((read) => read.view === view),
+      );
   }
 }
+
+/** Such as `NightlyBackupReady` for `nightly-backup`. */
+const conditionFor = (name: string): string =>
+  `${name.replace(/(?:^|-+)(.)/g, (_, letter: string) => letter.toUpperCase())}Ready`;
 
 const ENDED = new StaleView('This pass has ended, so it cannot write.');
 

@@ -7,7 +7,12 @@ import { isObject } from '../kinds/json.js';
 import type { Ending } from './record.js';
 
 const text = v.string('a string');
-const readiness = { holds: v.boolean('true or false'), reason: text, message: text };
+const readiness = {
+  holds: v.boolean('true or false'),
+  unknown: v.optional(v.boolean('true or false')),
+  reason: text,
+  message: text,
+};
 const isPlain = (value: unknown): boolean => isObject(value) && !Array.isArray(value) && !('then' in value);
 
 const OutcomeSchema = v.object({

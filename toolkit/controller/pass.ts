@@ -1,6 +1,7 @@
 // One run of a reconciler for one key. All that it reads and writes goes through here, and into its record.
 import pLimit from 'p-limit';
 import type { Cluster, View, Write } from '../cache/cluster.js';
+import { type Query, matches } from '../cache/query.js';
 import { byLabel } from '../cache/store.js';
 import { dataOf } from '../children/generated.js';
 import { isSecret } from '../children/child.js';
@@ -9,7 +10,7 @@ import type { Occurrence } from '../define/context.js';
 import { KindMissing } from '../define/errors.js';
 import { WRITE_LOOP } from '../define/readiness.js';
 import type { Kind } from '../kinds/kind.js';
-import { type Key, type KubeObject, type ObjectName, nameOf } from '../kinds/resource.js';
+import { type Key, type KubeObject, type ObjectName, keyOf, nameOf } from '../kinds/resource.js';
 import { loggable } from '../telemetry/loggable.js';
 import { Secrets } from '../telemetry/secrets.js';
 import type { Brake, Verdict } from './brake.js';
@@ -27,10 +28,12 @@ export interface PassHost extends Pick<
   readonly cluster: Cluster;
   /** The objects that the keys name. */
   readonly heads: View;
+  /** For a secondary controller, the condition that it has in place of `Ready`. */
+  readonly condition?: string;
   readonly settings: object;
   readonly brake: Brake;
-  /** From now on, a change to this object concerns the key. */
-  onRead(key: Key, view: View, name: ObjectName): void;
+  /** From now on, a change to this object, or to one that matches this query, concerns the key. */
+  onRead(key: Key, view: View, of: ObjectName | Query): void;
   /** The controller has tried to write after its function had returned. */
   onLateWrite(key: Key, error: Error): void;
   onBlocked(key: Key, block: Block): void;
@@ -38,7 +41,7 @@ export interface PassHost extends Pick<
 
 export type Level = 'debug' | 'info' | 'warn' | 'error';
 
-const MAX_CONFIRMATIONS_AT_ONCE = 8;
+const MAX_READS_AT_ONCE = 8;
 
 export class Pass {
   readonly reads: Read[] = [];
@@ -96,12 +99,40 @@ export class Pass {
     return object;
   }
 
+  /** Reads the objects that match, and has the key reconciled again when one joins them, leaves them or changes. */
+  async select(view: View, query: Query): Promise<KubeObject[]> {
+    const { cluster } = this.host;
+    if (!cluster.isInstalled(view)) throw new KindMissing(view.kind);
+    let found = cluster.select(view, query);
+    if (!cluster.isCurrent(view, query.namespace))
+      throw new StaleView(`The cache of the kind ${view.kind.kind} is behind.`);
+    this.host.onRead(this.key, view, query);
+    const index = this.noteRead({ view, of: query, found });
+    if (view.role === 'read') {
+      for (const { metadata } of found) this.host.onRead(this.key, view, metadata);
+      const limit = pLimit(MAX_READS_AT_ONCE);
+      const whole = await Promise.all(found.map(({ metadata }) => limit(() => cluster.read(view, metadata))));
+      found = whole.filter((object) => object !== undefined).filter((object) => matches(query, object));
+      this.noteRead({ view, of: query, found }, index);
+    }
+    return found.toSorted((a, b) => (keyOf(a.metadata) < keyOf(b.metadata) ? -1 : 1));
+  }
+
+  /** The version of this object that the controller was handed, as this pass's own writes have left it. */
+  versionRead({ metadata: { uid } }: KubeObject): KubeObject | undefined {
+    const handed = this.reads.filter(({ view }) => view.role !== 'patched');
+    let version = handed.flatMap(({ found }) => found).find(({ metadata }) => metadata.uid === uid);
+    for (const { write, result } of this.writes)
+      if (version && write.seen && stateOf(write.seen) === stateOf(version)) version = result ?? version;
+    return version;
+  }
+
   /** The objects with a label. Without a namespace, in all of them. */
   list(view: View, label: string, value: string, namespace: string): KubeObject[] {
     if (!this.host.cluster.isInstalled(view)) return [];
     const labelled = this.host.cluster.find(view, byLabel(label), value, namespace);
     const found = labelled.filter(({ metadata }) => !namespace || metadata.namespace === namespace);
-    this.noteRead({ view, of: { namespace, label, value }, found });
+    this.noteRead({ view, of: { namespace, labels: { matchLabels: { [label]: value } } }, found });
     return found;
   }
 
@@ -113,12 +144,14 @@ export class Pass {
   }
 
   /** Call it before anything is destroyed. Throws `StaleView` unless the API server agrees with every read. */
-  async confirmReads(): Promise<void> {
+  async confirmReads(among: (read: Read) => boolean = () => true): Promise<void> {
     // The controller may have left something out because it was told to stop.
     if (this.wasAborted) throw new StaleView('The pass was interrupted, so it deletes nothing.');
-    const limit = pLimit(MAX_CONFIRMATIONS_AT_ONCE);
+    const limit = pLimit(MAX_READS_AT_ONCE);
     const verdicts = await Promise.all(
       this.reads.map(async (read, index) => {
+        // The controller has decided nothing by the target of a patch, which it is not handed.
+        if (read.view.role === 'patched' || !among(read)) return undefined;
         // An object that changes all the time would never be confirmed otherwise.
         const isRecent = this.cause.refreshed?.has(readId(read));
         const isCurrent = isRecent || this.agrees(read.found, await limit(() => this.fetch(read)));
@@ -198,8 +231,7 @@ export class Pass {
 
   private async fetch({ view, of }: Read): Promise<KubeObject[]> {
     const { cluster } = this.host;
-    if ('label' in of) return cluster.fetchLabelled(view, of.label, of.value, of.namespace);
-    return [(await cluster.fetch(view, of)) ?? []].flat();
+    return 'name' in of ? [(await cluster.fetch(view, of)) ?? []].flat() : cluster.fetchSelected(view, of);
   }
 
   /** What the pass has itself written since the read is no disagreement. */
@@ -207,8 +239,8 @@ export class Pass {
     const known = new Set<string | undefined>(found.map(stateOf));
     for (const attempt of this.writes) {
       const { view, seen } = attempt.write;
-      // A write of the head may have been repeated on top of somebody's edit, which the pass has not acted on.
-      if (view !== this.host.heads || !seen || known.has(stateOf(seen))) known.add(stateAfter(attempt));
+      // Any but a child may have been written on top of somebody's edit, which the pass has not acted on.
+      if (view.role === 'child' || !seen || known.has(stateOf(seen))) known.add(stateAfter(attempt));
     }
     const uids = new Set(live.map(({ metadata }) => metadata.uid));
     return (

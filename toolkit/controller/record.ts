@@ -1,7 +1,9 @@
 // A pass ends as this value. The conditions, the log, the Events, the metrics, the brake and the retry all read it.
 import type { View, Write } from '../cache/cluster.js';
+import { type Query, queryId } from '../cache/query.js';
 import type { Outcome, Readiness } from '../define/context.js';
-import type { Key, KubeObject, ObjectName } from '../kinds/resource.js';
+import { idOf } from '../kinds/kind.js';
+import { type Key, type KubeObject, type ObjectName, keyOf } from '../kinds/resource.js';
 
 export interface PassRecord {
   readonly key: Key;
@@ -13,7 +15,7 @@ export interface PassRecord {
 
 /** Why a pass runs. */
 export interface Cause {
-  readonly trigger: 'start' | 'change' | 'timer' | 'retry';
+  readonly trigger: 'start' | 'change' | 'timer' | 'source' | 'retry';
   /** The latest of the changes that no pass has dealt with yet. */
   readonly changes: readonly Change[];
   /** The ids of the reads that the pass before this one refreshed from the API server, and then gave up over. */
@@ -33,8 +35,7 @@ export interface Change {
 
 export interface Read {
   readonly view: View;
-  /** One object, or all with a label. */
-  readonly of: ObjectName | { readonly namespace: string; readonly label: string; readonly value: string };
+  readonly of: ObjectName | Query;
   readonly found: readonly KubeObject[];
   readonly isRefreshed?: boolean;
 }
@@ -128,11 +129,5 @@ export function stateAfter({ write, result, pauseMs }: Attempt): string | undefi
 }
 
 export function readId({ view: { kind, role }, of }: Read): string {
-  return [
-    kind.apiVersion,
-    kind.kind,
-    role,
-    of.namespace,
-    'name' in of ? of.name : `${of.label}=${of.value}`,
-  ].join();
+  return [idOf(kind), role, 'name' in of ? keyOf(of) : queryId(of)].join();
 }

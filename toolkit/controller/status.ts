@@ -6,7 +6,13 @@ import type { Finding } from '../define/context.js';
 import { TerminalError } from '../define/errors.js';
 import { PROGRESSING, READY, WRITE_LOOP } from '../define/readiness.js';
 import type { KubeObject } from '../kinds/resource.js';
-import { type WithConditions, conditionOf, conditionsOf, observedStatus } from './conditions.js';
+import {
+  type WithConditions,
+  conditionOf,
+  conditionsOf,
+  observedStatus,
+  underOwnType,
+} from './conditions.js';
 import { RECONCILE_ERROR, failureOf, isShown } from './failures.js';
 import type { Pass } from './pass.js';
 import type { Ending } from './record.js';
@@ -35,15 +41,21 @@ export async function writeStatus(
       `The controller reports a status for a kind that has none. Give ${kind.kind} a status with kindOf(..., { conditions: true }), or return none.`,
     );
   }
-  const findings = report.findings.map((finding) => pass.masked(finding));
-  const own = fields
-    ? withDefaults(kind, withForeignFields(fields, seen.status, foreignStatusOf(seen)))
-    : seen.status;
+  const { condition } = pass.host;
+  const masked = report.findings.map((finding) => pass.masked(finding));
+  const findings = condition ? underOwnType(masked, condition) : masked;
+  const observed = observedStatus(seen, findings);
+  // A secondary controller drops no field that it has not named, and leaves the generation to the main one.
+  const status = condition
+    ? { ...seen.status, ...fields, conditions: observed.conditions }
+    : {
+        ...(fields
+          ? withDefaults(kind, withForeignFields(fields, seen.status, foreignStatusOf(seen)))
+          : seen.status),
+        ...observed,
+      };
   // The round trip drops undefined fields, as the server would.
-  const body = JSON.parse(JSON.stringify({ ...own, ...observedStatus(seen, findings) })) as Record<
-    string,
-    unknown
-  >;
+  const body = JSON.parse(JSON.stringify(status)) as Record<string, unknown>;
   if (isStored(kind, body, seen.status)) return false;
   // A failure's report has an action of its own, or it would interrupt the very streak that it reports.
   const action = isFailureReport ? 'correct' : 'update';
@@ -94,9 +106,10 @@ async function show(pass: Pass, seen: WithConditions, ending: Ending): Promise<v
   });
 
   const isTrouble =
-    !!failure || (!!children && !children.ready.holds && children.ready.reason !== PROGRESSING);
+    !!(failure ?? children?.refusal) ||
+    (!!children && !children.ready.holds && children.ready.reason !== PROGRESSING);
   const [{ holds, reason, message }] = findings as [Finding];
-  const before = conditionOf(head, READY)?.reason;
+  const before = conditionOf(head, pass.host.condition ?? READY)?.reason;
   const isNews = before !== reason && reason !== WRITE_LOOP && (failure || before !== WRITE_LOOP);
   if (isWritten && isTrouble && !holds && isNews)
     pass.event(heads.kind, head, { type: 'Warning', reason, message });

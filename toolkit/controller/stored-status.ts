@@ -41,7 +41,17 @@ function filled(given: unknown, { default: fallback, wrapped, entries, item, val
 
 export function isStored(kind: Kind, status: Record<string, unknown>, stored: object | undefined): boolean {
   const { observedGeneration } = status;
-  return isDeepStrictEqual(status, mayLackGeneration(kind) ? { observedGeneration, ...stored } : stored);
+  const other =
+    mayLackGeneration(kind) && observedGeneration !== undefined ? { observedGeneration, ...stored } : stored;
+  return !!other && isDeepStrictEqual(byType(status), byType(other));
+}
+
+/** Each writer may put its own conditions first, and two that insisted on it would never rest. */
+function byType(status: WithConditions['status'] = {}): object {
+  return {
+    ...status,
+    conditions: Object.fromEntries((status.conditions ?? []).map((each) => [each.type, each])),
+  };
 }
 
 /** The controller's fields, and beside them the stored ones that other writers own. */

@@ -2,12 +2,15 @@
 import type { Chart, Duration } from 'cdk8s';
 import type { Construct } from 'constructs';
 import type { Kind, ManifestOf, ObjectOf } from '../kinds/kind.js';
+import type { PatchOf, Selector } from './access.js';
 import type { ChildOptions } from './child-options.js';
 import type { Generated, Generation } from './generation.js';
 
 /** Whether something is as it should be, and why. */
 export interface Readiness {
   readonly holds: boolean;
+  /** Where it does not hold, whether that is for lack of knowledge. The condition is then `Unknown`, not `False`. */
+  readonly unknown?: boolean;
   /** One CamelCase word, for programs. */
   readonly reason: string;
   /** A sentence for people, which says what to do next. */
@@ -75,6 +78,18 @@ export interface BaseContext<Settings> {
 /** Names another object. A bare name is in the namespace of the object that is being reconciled. */
 export type Reference = string | { readonly name: string; readonly namespace?: string };
 
+/** How any controller looks at objects that are not its own. */
+export interface ReadingContext<Reads extends Kind, Selects extends Kind> {
+  /** Reads an object. Once that is created, changed or deleted, there is another pass. */
+  get<K extends Reads>(kind: K, reference: Reference): Promise<ObjectOf<K> | undefined>;
+
+  /**
+   * The objects that match, from a cache, in the order of their namespaces and names. Once one joins them, leaves
+   * them or changes, there is another pass.
+   */
+  select<K extends Selects>(kind: K, selector?: Selector<K>): Promise<ObjectOf<K>[]>;
+}
+
 /** What `apply` found. */
 export interface Applied {
   /** Holds when every child is written and ready. Otherwise it is about the first that is not. */
@@ -90,7 +105,11 @@ export interface Context<
   Observes extends Kind,
   Settings,
   Remembered extends string = never,
-> extends BaseContext<Settings> {
+  Selects extends Kind = never,
+  Patches extends Kind = never,
+  Deletes extends Kind = never,
+>
+  extends BaseContext<Settings>, ReadingContext<Reads, Selects> {
   /**
    * The labels that mark every child of this object, and the pods of one. They hold its uid, so a selector
    * with them matches no other object's pods.
@@ -118,17 +137,24 @@ export interface Context<
   /** The same for a construct, inside the function that `apply` takes. */
   child<C extends Construct>(construct: C, options: ChildOptions): C;
 
-  /** Deletes a child that `list` gave, as when `finalize` decides that a retained one goes after all. */
-  delete(child: ObjectOf<Owns>): Promise<void>;
+  /**
+   * Keeps these fields on objects that are not the controller's own, and takes away those that it listed before and
+   * no longer does. It creates no object. One that is missing or refused holds up no other: `ready` then gives the
+   * cause, and the pass is tried again later. Call it once in a pass. A falsy entry is skipped.
+   */
+  patch(patches: readonly (PatchOf<Patches> | false | undefined)[]): Promise<{ readonly ready: Readiness }>;
+
+  /**
+   * Deletes a child that `list` gave, or an object of a kind under `deletes` that `get` or `select` gave. If that
+   * or anything else that the pass has read has changed meanwhile, it throws instead, and another pass follows.
+   */
+  delete(object: ObjectOf<Owns | Deletes>): Promise<void>;
 
   /** Whether the cluster has this kind's CRD. This object is reconciled again when that changes. */
-  isInstalled(kind: Owns | Reads | Observes): boolean;
+  isInstalled(kind: Owns | Reads | Observes | Selects | Patches): boolean;
 
   /** The object's children of an owned kind, or its descendants of an observed one. It makes no request. */
   list<K extends Owns | Observes>(kind: K): ObjectOf<K>[];
-
-  /** Reads an object. Once that is created, changed or deleted, this object is reconciled again. */
-  get<K extends Reads>(kind: K, reference: Reference): Promise<ObjectOf<K> | undefined>;
 
   /**
    * The text under `key` in a child Secret. While there is none, it stores a value from `generate` there first,

@@ -1,9 +1,13 @@
 // A controller's declaration. It is plain data, so an install can read it without loading the runtime.
 import type { Duration } from 'cdk8s';
 import { type Kind, type ObjectOf, idOf } from '../kinds/kind.js';
+import { type Access, type PatchOptions, type ReadingOptions, expanded } from './access.js';
 import type { Context, Outcome, StatusOf } from './context.js';
+import { checkDeclaration } from './declaration-checks.js';
 import type { Group, GroupContext } from './group-context.js';
+import type { Only } from './only.js';
 import type { SettingSchemas, SettingValues } from './settings.js';
+import type { Source } from './source.js';
 
 /** An RBAC rule, in Kubernetes' own shape. */
 export interface Rule {
@@ -18,9 +22,6 @@ export interface Rule {
    */
   readonly clusterWide?: boolean;
 }
-
-/** A kind that a controller reads. With `names`, it may read the objects of those names and no others. */
-export type Read<K extends Kind = Kind> = K | { readonly kind: K; readonly names: readonly string[] };
 
 /** A Prometheus gauge that is worked out from the caches at each scrape, so it is right after a restart. */
 export interface Gauge<Cached extends Kind> {
@@ -57,6 +58,8 @@ export interface CommonOptions<Cached extends Kind, S extends SettingSchemas, An
   readonly annotations?: readonly Annotation[];
   /** Permissions beyond those that follow from the kinds, such as the right to bind one role. */
   readonly rules?: readonly Rule[];
+  /** Functions that listen to something outside the cluster, such as a queue, and start passes. */
+  readonly sources?: readonly Source<SettingValues<S>>[];
   /** Metrics of its own, which are served beside the toolkit's. */
   readonly gauges?: readonly Gauge<Cached>[];
   /**
@@ -89,11 +92,31 @@ export interface ControllerOptions<
   S extends SettingSchemas,
   Annotation extends string,
   Remembered extends string = never,
-> extends CommonOptions<K, S, Annotation> {
+  Selects extends Kind = never,
+  Patches extends Kind = never,
+  Deletes extends Kind = never,
+>
+  extends CommonOptions<K, S, Annotation>, ReadingOptions<Reads, Selects> {
+  /**
+   * Limits it to the objects with this label or annotation. For one that loses it, `finalize` is called.
+   *
+   * @default - every object of the kind
+   */
+  readonly only?: Only<Annotation>;
+  /**
+   * Whether it acts on its kind beside another controller, of this operator or of another. It then needs a `name`,
+   * keeps its children apart, and reports in a condition of its own, such as `BackupReady` for the name `backup`.
+   * Stored objects carry that name, so neither it nor this option can change once the controller has run.
+   *
+   * @default false
+   */
+  readonly secondary?: boolean;
   /** The kinds of its children. */
   readonly owns?: readonly Owns[];
-  /** The kinds that it reads with `get`. Only the objects that it has asked for are held in full. */
-  readonly reads?: readonly Read<Reads>[];
+  /** The kinds of other people's objects on which it sets fields with `patch`. */
+  readonly patches?: readonly Access<Patches, PatchOptions>[];
+  /** The kinds of other people's objects that it may `delete`. Each is under `reads` or `selects` too. */
+  readonly deletes?: readonly Access<Deletes>[];
   /** The kinds that its children create, such as a Deployment's pods. With `Pod`, `Ready` says why one fails. */
   readonly observes?: readonly Observes[];
   /** The keys under which it stores values with `remember`. */
@@ -104,7 +127,7 @@ export interface ControllerOptions<
    */
   reconcile(
     object: Reconciled<K, Annotation>,
-    context: Context<Owns, Reads, Observes, SettingValues<S>, Remembered>,
+    context: Context<Owns, Reads, Observes, SettingValues<S>, Remembered, Selects, Patches, Deletes>,
   ): Promise<Outcome<StatusOf<K>> | void> | Outcome<StatusOf<K>> | void;
   /**
    * Cleans up outside the cluster. A finalizer, which is stored before the first `reconcile`, keeps a deleted
@@ -113,7 +136,10 @@ export interface ControllerOptions<
    */
   finalize?(
     object: Reconciled<K, Annotation>,
-    context: Omit<Context<Owns, Reads, Observes, SettingValues<S>, Remembered>, 'apply' | 'generated'>,
+    context: Omit<
+      Context<Owns, Reads, Observes, SettingValues<S>, Remembered, Selects, Patches, Deletes>,
+      'apply' | 'generated' | 'patch'
+    >,
   ): unknown;
 }
 
@@ -122,7 +148,10 @@ export interface GroupControllerOptions<
   Head extends Kind,
   Member extends Kind,
   S extends SettingSchemas,
-> extends CommonOptions<Head | Member, S, string> {
+  Reads extends Kind = never,
+  Selects extends Kind = never,
+>
+  extends CommonOptions<Head | Member, S, string>, ReadingOptions<Reads, Selects> {
   /** The members' kind. It differs from the head's, and has the same scope. */
   readonly members: Member;
   /** The name of the head that a member belongs to, in its own namespace. Without one, it is ignored. */
@@ -133,7 +162,7 @@ export interface GroupControllerOptions<
    */
   reconcile(
     group: Group<Head, Member>,
-    context: GroupContext<Head, Member, SettingValues<S>>,
+    context: GroupContext<Head, Member, SettingValues<S>, Reads, Selects>,
   ): Promise<Pick<Outcome, 'requeueAfter'> | void>;
 }
 
@@ -146,8 +175,19 @@ export interface Controller<S extends SettingSchemas = SettingSchemas> {
   readonly settings?: S;
 }
 
-export type ObjectOptions = ControllerOptions<Kind, Kind, Kind, Kind, SettingSchemas, string, string>;
-export type GroupOptions = GroupControllerOptions<Kind, Kind, SettingSchemas>;
+export type ObjectOptions = ControllerOptions<
+  Kind,
+  Kind,
+  Kind,
+  Kind,
+  SettingSchemas,
+  string,
+  string,
+  Kind,
+  Kind,
+  Kind
+>;
+export type GroupOptions = GroupControllerOptions<Kind, Kind, SettingSchemas, Kind, Kind>;
 
 /** A controller as the toolkit sees it. */
 export interface Declaration extends Controller {
@@ -169,19 +209,14 @@ export function defineController<
   S extends SettingSchemas = NoSettings,
   Annotation extends string = never,
   Remembered extends string = never,
->(kind: K, options: ControllerOptions<K, Owns, Reads, Observes, S, Annotation, Remembered>): Controller<S> {
-  const beyondReach = options.owns?.find(({ scope }) => scope === 'Cluster' && kind.scope === 'Namespaced');
-  if (beyondReach) {
-    throw new Error(
-      `A namespaced ${kind.kind} cannot own a cluster-scoped ${beyondReach.kind}. Give ${kind.kind} the scope Cluster.`,
-    );
-  }
-  if (options.reads?.some((read) => 'names' in read && read.names.length === 0)) {
-    // RBAC reads an empty list of names as every name.
-    throw new Error(
-      `The controller of ${kind.kind} reads an empty list of names. Name an object, or drop it.`,
-    );
-  }
+  Selects extends Kind = never,
+  Patches extends Kind = never,
+  Deletes extends Kind = never,
+>(
+  kind: K,
+  options: ControllerOptions<K, Owns, Reads, Observes, S, Annotation, Remembered, Selects, Patches, Deletes>,
+): Controller<S> {
+  checkDeclaration(kind, options);
   return declare(kind, options);
 }
 
@@ -193,10 +228,13 @@ export function defineGroupController<
   Head extends Kind,
   Member extends Kind,
   S extends SettingSchemas = NoSettings,
->(head: Head, options: GroupControllerOptions<Head, Member, S>): Controller<S> {
+  Reads extends Kind = never,
+  Selects extends Kind = never,
+>(head: Head, options: GroupControllerOptions<Head, Member, S, Reads, Selects>): Controller<S> {
   if (head.scope !== options.members.scope || idOf(head) === idOf(options.members)) {
     throw new Error(`The members of a ${head.kind} must be of another kind, with the same scope.`);
   }
+  checkDeclaration(head, options);
   return declare(head, options);
 }
 
@@ -209,8 +247,18 @@ export function optionsOf(controller: Controller): Declaration['options'] {
   return (controller as Declaration).options;
 }
 
-export function readsOf(options: ObjectOptions): { kind: Kind; names?: readonly string[] }[] {
-  return (options.reads ?? []).map((read) => ('names' in read ? read : { kind: read }));
+export function isSecondary(controller: Controller): boolean {
+  return !!(optionsOf(controller) as ObjectOptions).secondary;
+}
+
+/** The name in its labels, annotations, finalizer and field manager. A secondary one shares none with another. */
+export function identityOf(controller: Controller, operator: string): string {
+  return isSecondary(controller) ? `${controller.name}.${operator}` : operator;
+}
+
+/** Whether its objects have to wait for it before they go. */
+export function needsFinalizer({ finalize, patches }: Pick<ObjectOptions, 'finalize' | 'patches'>): boolean {
+  return !!finalize || expanded(patches).some(({ retain }) => !retain);
 }
 
 /** The kinds that people create for this controller to act on. */

@@ -44,6 +44,33 @@ export class KindMissing extends WriteRejected {
   }
 }
 
+/** Another writer has set a field that a patch needs. */
+export class FieldConflict extends WriteRejected {
+  override get readiness(): Readiness {
+    return notReady('FieldConflict', this.message);
+  }
+}
+
+/** A patch is for an object that does not exist. */
+export class TargetMissing extends WriteRejected {
+  constructor(title: string) {
+    super(`The ${title} does not exist, and a patch never creates its object. Create it.`);
+  }
+
+  override get readiness(): Readiness {
+    return notReady('TargetMissing', this.message);
+  }
+}
+
+/** @param namespace empty for all of them, or for a cluster-scoped kind */
+export function outOfReach({ kind }: { kind: string }, namespace: string, option: string): TerminalError {
+  const where = namespace ? `in the namespace ${namespace}` : 'outside this namespace';
+  return new TerminalError(
+    'OutOfReach',
+    `The controller may not use a ${kind} ${where}. Name one in this namespace, or set allNamespaces for the kind under "${option}".`,
+  );
+}
+
 export const invalidChild = (message: string): TerminalError => new TerminalError('InvalidChild', message);
 
 /** The compiler catches this too, except for constructs and for code without types. */

@@ -1,7 +1,7 @@
 // What a controller is handed when it reconciles several objects under one key.
 import type { Kind, ManifestOf, ObjectOf } from '../kinds/kind.js';
 import type { OwnerReference } from '../kinds/resource.js';
-import type { BaseContext, Finding, Occurrence, StatusOf } from './context.js';
+import type { BaseContext, Finding, Occurrence, ReadingContext, StatusOf } from './context.js';
 
 /** A head object and the members that name it, as the caches hold them when the pass starts. */
 export interface Group<Head extends Kind, Member extends Kind> {
@@ -30,7 +30,10 @@ export interface GroupContext<
   Head extends Kind,
   Member extends Kind,
   Settings,
-> extends BaseContext<Settings> {
+  Reads extends Kind = never,
+  Selects extends Kind = never,
+>
+  extends BaseContext<Settings>, ReadingContext<Reads, Selects> {
   /** Any object of the members' kind in this namespace. Once it changes, this group is reconciled again. */
   lookUp(name: string): ObjectOf<Member> | undefined;
 
@@ -49,7 +52,10 @@ export interface GroupContext<
   /** Creates a member that the head owns. */
   create(member: ManifestOf<Member>): Promise<ObjectOf<Member>>;
 
-  /** Deletes a member. One with a finalizer stays in the group until that is removed. */
+  /**
+   * Deletes a member, unless what `get` and `select` gave has changed meanwhile. One with a finalizer stays in the
+   * group until that is removed.
+   */
   delete(member: ObjectOf<Member>): Promise<void>;
 
   /** Changes the annotations or the owners of the head or of a member. */

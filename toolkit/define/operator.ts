@@ -1,7 +1,7 @@
 // An operator's declaration: the one value from which its process, its install and its tests are made.
 import { groupOf } from '../kinds/kind.js';
 import { isNamespaceName } from '../kinds/names.js';
-import { type Controller, optionsOf, reconciledKindsOf } from './controller.js';
+import { type Controller, identityOf, isSecondary, optionsOf, reconciledKindsOf } from './controller.js';
 import { type SettingSchemas, flagOf } from './settings.js';
 
 export const METRICS_PORT = 8080;
@@ -58,10 +58,19 @@ export function defineOperator<C extends Controller>(options: OperatorOptions<C>
   // Each would prune the other's children and overwrite its status.
   const kind = firstRepeated(
     controllers
+      .filter((each) => !isSecondary(each))
       .flatMap(reconciledKindsOf)
       .map((each) => `${each.kind} of ${groupOf(each) || 'the core group'}`),
   );
-  if (kind) throw new Error(`Two controllers reconcile the kind ${kind}. Merge them into one.`);
+  if (kind)
+    throw new Error(
+      `Two controllers reconcile the kind ${kind}. Merge them into one, or give the newer one a name and secondary: true.`,
+    );
+  const tooLong = controllers.map((each) => identityOf(each, name)).find(({ length }) => length > 63);
+  if (tooLong)
+    throw new Error(
+      `${tooLong} is too long for a label, which has 63 characters. Shorten the controller's name.`,
+    );
   const repeated = firstRepeated(controllers.map((each) => each.name));
   if (repeated) throw new Error(`Two controllers are named ${repeated}. Give one of them another name.`);
   settingsOf(controllers);

@@ -1,7 +1,8 @@
 // The rights that follow from what controllers declare.
 import { kinds } from '../kinds/built-in.js';
 import { type Kind, groupOf, idOf } from '../kinds/kind.js';
-import { type Controller, type Rule, optionsOf, readsOf } from './controller.js';
+import { expanded } from './access.js';
+import { type Controller, type Rule, optionsOf } from './controller.js';
 
 export interface Permission extends Rule {
   /** Whether only a ClusterRole can grant it, even to an operator that serves a few namespaces. */
@@ -20,6 +21,11 @@ function permissionsOfOne(controller: Controller): Permission[] {
   const { kind } = controller;
   const options = optionsOf(controller);
   const common = [
+    ...expanded(options.reads).map(({ kind: read, names }) => ({
+      ...on(read, READ),
+      ...(names && { resourceNames: names }),
+    })),
+    ...expanded(options.selects).map(({ kind: selected }) => on(selected, READ)),
     // Events about a cluster-scoped object go to the namespace `default`.
     { ...on(kinds.Event, ['create']), clusterWide: kind.scope === 'Cluster' },
     ...(options.rules ?? []).map((rule) => ({
@@ -38,10 +44,12 @@ function permissionsOfOne(controller: Controller): Permission[] {
       ...common,
     ];
   }
-  const { owns = [], observes = [], remembers = [] } = options;
-  // The finalizer, remembered values and the notes of finished Jobs are in the object's metadata.
+  const { owns = [], observes = [], remembers = [], patches = [], deletes } = options;
+  // The finalizer, remembered values and the lists of patched objects and finished Jobs are in the object's metadata.
   const writesMetadata =
-    !!options.finalize || remembers.length > 0 || owns.some((child) => idOf(child) === idOf(kinds.Job));
+    !!options.finalize ||
+    remembers.length + patches.length > 0 ||
+    owns.some((child) => idOf(child) === idOf(kinds.Job));
   return [
     on(kind, writesMetadata ? [...READ, 'patch'] : READ),
     ...onStatus(kind),
@@ -49,10 +57,11 @@ function permissionsOfOne(controller: Controller): Permission[] {
     // Restoring a child's owner reference takes `delete`, as does pruning it.
     ...owns.map((child) => on(child, [...READ, 'create', 'patch', 'delete'])),
     ...observes.map((descendant) => on(descendant, WATCH)),
-    ...readsOf(options).map(({ kind: read, names }) => ({
-      ...on(read, READ),
-      ...(names && { resourceNames: names }),
-    })),
+    ...expanded(patches).flatMap(({ kind: target, status }) => [
+      on(target, [...READ, 'patch']),
+      ...(status ? [on(target, ['patch'], '/status')] : []),
+    ]),
+    ...expanded(deletes).map(({ kind: doomed }) => on(doomed, ['delete'])),
     ...common,
   ];
 }

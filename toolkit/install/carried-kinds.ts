@@ -1,5 +1,12 @@
 // Whose CRDs an install carries. One that carried another team's would overwrite it with its own copy.
-import { type Controller, optionsOf, readsOf, reconciledKindsOf } from '../define/controller.js';
+import { expanded } from '../define/access.js';
+import {
+  type Controller,
+  type ObjectOptions,
+  isSecondary,
+  optionsOf,
+  reconciledKindsOf,
+} from '../define/controller.js';
 import type { OperatorDefinition } from '../define/operator.js';
 import { type Kind, groupOf, idOf } from '../kinds/kind.js';
 
@@ -9,9 +16,14 @@ export function carriedKindsOf(operator: OperatorDefinition, controllers: readon
   return controllers.flatMap(namedKindsOf).filter((kind) => !foreign.has(idOf(kind)));
 }
 
-/** The kinds that the operator only reads or observes, in groups where it reconciles nothing. */
+/** The kinds that the operator does not own, in groups where it has no main controller. */
 export function foreignKindsOf({ controllers }: OperatorDefinition): Kind[] {
-  const groups = new Set(controllers.flatMap(reconciledKindsOf).map(groupOf));
+  const groups = new Set(
+    controllers
+      .filter((each) => !isSecondary(each))
+      .flatMap(reconciledKindsOf)
+      .map(groupOf),
+  );
   const owned = new Set(controllers.flatMap(ownedKindsOf).map(idOf));
   return controllers
     .flatMap(namedKindsOf)
@@ -19,13 +31,17 @@ export function foreignKindsOf({ controllers }: OperatorDefinition): Kind[] {
 }
 
 function ownedKindsOf(controller: Controller): readonly Kind[] {
-  const options = optionsOf(controller);
-  return 'members' in options ? [] : (options.owns ?? []);
+  return (optionsOf(controller) as ObjectOptions).owns ?? [];
 }
 
 function namedKindsOf(controller: Controller): Kind[] {
-  const options = optionsOf(controller);
-  if ('members' in options) return reconciledKindsOf(controller);
-  const { owns = [], observes = [] } = options;
-  return [controller.kind, ...owns, ...observes, ...readsOf(options).map(({ kind }) => kind)];
+  const {
+    owns = [],
+    observes = [],
+    reads = [],
+    selects = [],
+    patches = [],
+  } = optionsOf(controller) as ObjectOptions;
+  const others = expanded<unknown>([...reads, ...selects, ...patches]).map(({ kind }) => kind);
+  return [...reconciledKindsOf(controller), ...owns, ...observes, ...others];
 }

@@ -1,6 +1,7 @@
 import { ApiObject, type ApiObjectMetadata } from 'cdk8s';
 import type { Construct } from 'constructs';
 import { declarationOf } from '../kinds/define-kind.js';
+import type { Fields } from '../kinds/json.js';
 import type { Kind } from '../kinds/kind.js';
 import { checkObjectName, checkShape } from './checks.js';
 import { dropNamespace } from './cluster-scoped.js';
@@ -23,7 +24,11 @@ export class CustomObject<K extends Kind> extends ApiObject {
     const declaration = declarationOf(kind);
     if (declaration) {
       checkObjectName(this, metadata.name);
-      checkShape(this, declaration.spec, (props as { spec?: unknown }).spec ?? {}, 'spec');
+      const fields: Fields = Object.fromEntries(
+        Object.entries(props).filter(([name]) => name !== 'metadata'),
+      );
+      if ('fields' in declaration) checkShape(this, declaration.fields, fields);
+      else checkShape(this, declaration.spec, fields.spec ?? {}, 'spec');
     }
     if (kind.scope === 'Cluster') dropNamespace(this);
   }

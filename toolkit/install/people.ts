@@ -1,5 +1,11 @@
 // The rights of the people who use an operator, and of those who install it.
-import { type Controller, type Rule, optionsOf, reconciledKindsOf } from '../define/controller.js';
+import {
+  type Controller,
+  type Rule,
+  isSecondary,
+  optionsOf,
+  reconciledKindsOf,
+} from '../define/controller.js';
 import { permissionsOf } from '../define/permissions.js';
 import { declarationOf } from '../kinds/define-kind.js';
 import { type Kind, groupOf, idOf } from '../kinds/kind.js';
@@ -47,6 +53,7 @@ function rulesOver(controllers: readonly Controller[], verbs: string[]): Rule[] 
 /** Who may use a cluster-scoped kind, or someone else's, is not for an install to decide. */
 function ownKindsOf(controllers: readonly Controller[]): Kind[] {
   const kinds = controllers
+    .filter((controller) => !isSecondary(controller))
     .flatMap(reconciledKindsOf)
     .filter((kind) => declarationOf(kind) && kind.scope === 'Namespaced');
   return [...new Map(kinds.map((kind) => [idOf(kind), kind])).values()];

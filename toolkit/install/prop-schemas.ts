@@ -33,6 +33,7 @@ export const PROP_SCHEMAS = {
   serviceAccountAnnotations: Annotations,
   labels: Labels,
   propagateLabels: v.array(LabelKey),
+  aggregateRoles: v.boolean(),
   assignedUser: v.boolean(),
   childPods: v.partial(v.strictObject(POD)),
   networkPolicy: v.lazy((input) => (typeof input === 'object' ? NetworkPorts : v.boolean())),

@@ -132,6 +132,14 @@ export interface InstallOptions extends ObjectOptions, PodOptions {
    */
   readonly watchNamespaces?: readonly string[];
 
+  /**
+   * Whether everyone with the built-in role `edit` or `view` may edit or view the operator's kinds too. Without
+   * that, an administrator binds its editor's and viewer's roles to those who may.
+   *
+   * @default true
+   */
+  readonly aggregateRoles?: boolean;
+
   /** @default 'info' */
   readonly logLevel?: 'debug' | 'info' | 'warn' | 'error';
 

@@ -23,7 +23,7 @@ interface Role {
 const RBAC_GROUP = 'rbac.authorization.k8s.io';
 
 export function addRbac(scope: Construct, plan: Plan, nameOf: (purpose: RolePurpose) => string): void {
-  const { name, namespace, watchNamespaces, controllers } = plan;
+  const { name, namespace, watchNamespaces, controllers, aggregateRoles = true } = plan;
   const subject = { kind: 'ServiceAccount', name, namespace };
   const permissions = permissionsOf(controllers);
   const unnamed = permissions.find(({ resourceNames }) => resourceNames?.length === 0);
@@ -35,8 +35,8 @@ export function addRbac(scope: Construct, plan: Plan, nameOf: (purpose: RolePurp
   }
   const operator: Role = { name: nameOf('operator'), rules: permissions, subject };
   const people: Role[] = [
-    { name: nameOf('editor'), rules: editorRules(controllers), partOf: 'edit' },
-    { name: nameOf('viewer'), rules: viewerRules(controllers), partOf: 'view' },
+    { name: nameOf('editor'), rules: editorRules(controllers), partOf: aggregateRoles ? 'edit' : undefined },
+    { name: nameOf('viewer'), rules: viewerRules(controllers), partOf: aggregateRoles ? 'view' : undefined },
   ];
 
   if (watchNamespaces.length === 0) {

@@ -66,6 +66,32 @@ export interface KindOptions<
   };
 }
 
+/** The same for a kind that has its fields beside `metadata`, as a ConfigMap has. */
+export interface SpeclessKindOptions<
+  Name extends string = string,
+  Fields extends ObjectSchema = ObjectSchema,
+  Status extends ObjectSchema = ObjectSchema,
+> extends Omit<KindOptions<Name, never, Status>, 'spec'> {
+  /** What an author asks for, in place of a `spec`. */
+  readonly fields: Fields;
+}
+
+export type AnyKindOptions = KindOptions | SpeclessKindOptions;
+
+type NoStatus = v.ObjectSchema<Record<never, never>, undefined>;
+
+type WithStatus<Status extends ObjectSchema> = KubeObject & {
+  readonly status: Frozen<Partial<v.InferOutput<Status>>> & KeptStatus;
+};
+
+/** Declares a custom kind that has no `spec`, as when the toolkit takes over a CRD of that shape. */
+export function defineKind<
+  const Name extends string,
+  Fields extends ObjectSchema,
+  Status extends ObjectSchema = NoStatus,
+>(
+  options: SpeclessKindOptions<Name, Fields, Status>,
+): Kind<WithStatus<Status> & Frozen<v.InferOutput<Fields>>, Name, Frozen<v.InferInput<Fields>>>;
 /**
  * Declares a custom kind. Its CRD, its types, its construct and its reference page all come from this. A schema
  * that Kubernetes would refuse fails when the CRD is synthesized, with an error that names the field.
@@ -73,7 +99,7 @@ export interface KindOptions<
 export function defineKind<
   const Name extends string,
   Spec extends ObjectSchema,
-  Status extends ObjectSchema = v.ObjectSchema<Record<never, never>, undefined>,
+  Status extends ObjectSchema = NoStatus,
 >(
   options: KindOptions<Name, Spec, Status>,
 ): Kind<
@@ -85,13 +111,18 @@ export function defineKind<
   Record<never, never> extends v.InferInput<Spec>
     ? { readonly spec?: Frozen<v.InferInput<Spec>> }
     : { readonly spec: Frozen<v.InferInput<Spec>> }
-> {
+>;
+export function defineKind(options: AnyKindOptions): Kind {
+  if ('spec' in options === 'fields' in options)
+    throw new Error(
+      `Give the kind ${options.kind} either a spec or fields. Its fields can include one named spec.`,
+    );
   const { group, version, kind, plural = pluralOf(kind), scope = 'Namespaced' } = options;
   const declared = { apiVersion: `${group}/${version}`, kind, plural, scope, hasConditions: true, options };
   return declared;
 }
 
 /** Undefined for a kind that did not come from `defineKind`, whose CRD is someone else's to install. */
-export function declarationOf(kind: Kind): KindOptions | undefined {
-  return (kind as Kind & { options?: KindOptions }).options;
+export function declarationOf(kind: Kind): AnyKindOptions | undefined {
+  return (kind as Kind & { options?: AnyKindOptions }).options;
 }

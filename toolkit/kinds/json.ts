@@ -18,6 +18,13 @@ export type JsonFields<T> = { -readonly [Field in keyof T]: Json<T[Field]> };
 /** Read-only at every depth. */
 export type Frozen<T> = T extends object ? { readonly [Field in keyof T]: Frozen<T[Field]> } : T;
 
+/** Any of the fields, at every depth. */
+export type Part<T> = T extends readonly (infer Item)[]
+  ? readonly Part<Item>[]
+  : T extends object
+    ? { readonly [Field in keyof T]?: Part<T[Field]> }
+    : T;
+
 /** The fields of a JSON object. */
 export type Fields = Readonly<Record<string, unknown>>;
 

@@ -12,7 +12,7 @@ import { Depths } from '../controller/depths.js';
 import { EventRecorder } from '../controller/events.js';
 import { adviceOnLostNamespace } from '../controller/object/finalizer.js';
 import { Watchdog } from '../controller/watchdog.js';
-import { optionsOf } from '../define/controller.js';
+import { type ObjectOptions, needsFinalizer, optionsOf } from '../define/controller.js';
 import { type OperatorDefinition, enabledControllers } from '../define/operator.js';
 import { type Kind, idOf } from '../kinds/kind.js';
 import type { Logger } from '../telemetry/logger.js';
@@ -67,7 +67,9 @@ export class Manager {
     this.name = name;
     const client = this.createClient({ term: () => this.election?.term });
     const enabled = enabledControllers(operator, flags.enable ?? []);
-    this.finalizedKinds = enabled.filter((each) => 'finalize' in optionsOf(each)).map(({ kind }) => kind);
+    this.finalizedKinds = enabled
+      .filter((each) => needsFinalizer(optionsOf(each) as ObjectOptions))
+      .map(({ kind }) => kind);
     this.events = new EventRecorder(client, name, (object) => labelsUnder(policy, object), log);
     this.caches = new Caches(namespaces, { client, log, onStateChange: () => this.onWatchChange() });
     this.controllers = createControllers(enabled, {

@@ -10,6 +10,7 @@ import { type Kind, idOf } from '../../kinds/kind.js';
 import { type KubeObject, controllerReferenceTo, nameOf } from '../../kinds/resource.js';
 import { fingerprint } from '../brake.js';
 import type { Pass } from '../pass.js';
+import type { Reading } from '../reading.js';
 import type { Purpose } from '../record.js';
 import { writeStatus } from '../status.js';
 import type { UserCode } from '../user-code.js';
@@ -19,6 +20,7 @@ export interface GroupScope {
   readonly pass: Pass;
   readonly head: KubeObject | undefined;
   readonly members: View;
+  readonly reading: Reading;
   readonly policy: ChildPolicy;
   readonly firstVersionOf: (member: KubeObject) => string;
   readonly lookUp: (name: string) => KubeObject | undefined;
@@ -29,8 +31,8 @@ export interface GroupScope {
   ) => Promise<boolean>;
 }
 
-export function groupContext(scope: GroupScope, code: UserCode): GroupContext<Kind, Kind, never> {
-  const { pass, head, members, policy } = scope;
+export function groupContext(scope: GroupScope, code: UserCode): GroupContext<Kind, Kind, never, Kind, Kind> {
+  const { pass, head, members, reading, policy } = scope;
   const { heads } = pass.host;
 
   const viewOf = (kind: Kind): View => {
@@ -54,6 +56,9 @@ export function groupContext(scope: GroupScope, code: UserCode): GroupContext<Ki
     get signal() {
       return code.signal;
     },
+    get: (kind, reference) => code.read(async () => code.copy(await reading.get(pass, kind, reference))),
+    select: (kind, selector) =>
+      code.read(async () => (await reading.select(pass, kind, selector)).map((object) => code.copy(object))),
     lookUp: (name) => code.copy(scope.lookUp(name)),
     confirmHead: () => code.read(() => pass.confirmHead(head)),
     firstVersionOf: (member) => scope.firstVersionOf(code.originalOf(member)),
@@ -76,6 +81,7 @@ export function groupContext(scope: GroupScope, code: UserCode): GroupContext<Ki
     delete: (member) =>
       code.write('delete', async () => {
         const seen = code.originalOf(member);
+        if (reading.views.length > 0) await pass.confirmReads(({ view }) => reading.views.includes(view));
         await send({ verb: 'delete', view: members, name: seen.metadata, seen }, { action: 'delete' });
       }),
     patchMetadata: (kind, object, metadata) =>

@@ -9,6 +9,7 @@ import { type WithConditions, withLoop, withReady } from '../conditions.js';
 import { Controller } from '../controller.js';
 import { endingFrom } from '../outcome.js';
 import type { Pass } from '../pass.js';
+import { Reading } from '../reading.js';
 import type { Ending } from '../record.js';
 import type { Runtime } from '../runtime.js';
 import { type Report, latestOf, writeStatus } from '../status.js';
@@ -24,7 +25,8 @@ export function createGroupController(
 ): Controller {
   const controller = new Controller(declaration, runtime, reconcile);
   const { heads } = controller;
-  const members = runtime.cluster.open(options.members, 'reconciled', options.annotations);
+  const members = runtime.cluster.open({ kind: options.members, role: 'reconciled' }, options.annotations);
+  const reading = new Reading(options, runtime.cluster, controller);
   const cache = runtime.cluster.cacheOf(members);
   /** By uid, for members that somebody else has changed before we have. */
   const firstVersions = new Map<string, string>();
@@ -43,7 +45,6 @@ export function createGroupController(
     }
   }
 
-  cache.addIndex(groupKeyOf);
   cache.onChange((before, after: WithConditions | undefined) => {
     if (!before) return;
     const { uid, resourceVersion } = before.metadata;
@@ -83,6 +84,7 @@ export function createGroupController(
       pass,
       head,
       members,
+      reading,
       policy: runtime.policy,
       firstVersionOf: ({ metadata }) => firstVersions.get(metadata.uid) ?? metadata.resourceVersion,
       lookUp: (other) => lookUp(pass, other),

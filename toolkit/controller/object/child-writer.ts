@@ -11,7 +11,7 @@ import { contentFor } from '../../children/templates.js';
 import { ApiError, hasCode, invalidFieldsOf, isImmutable, isRejection } from '../../client/errors.js';
 import { NameConflict } from '../../define/errors.js';
 import { type KubeObject, type ObjectName, controllerOf } from '../../kinds/resource.js';
-import type { Scope } from './scope.js';
+import { type Scope, titleOf } from './scope.js';
 
 export interface Ensured {
   /** Undefined for a Job that has finished and gone. */
@@ -151,6 +151,10 @@ export class ChildWriter {
     const { cluster } = pass.host;
     // A child that has lost our label is not in the cache, and neither is someone else's object.
     const live = cluster.get(view, name) ?? (await cluster.fetch(view, name));
+    const title = (): string => titleOf(this.scope, view, name);
+    const sibling = live && marks.siblingBehind(live);
+    if (sibling)
+      return new NameConflict(`The ${title()} belongs to the controller ${sibling}. Use another name.`);
     if (!live || marks.ownerUidOf(live) === object.metadata.uid || (await owners.isAbandoned(cluster, live)))
       return live;
     if (this.adoptable.has(childId(view, name)) && !marks.ownerUidOf(live)) return live;
@@ -158,7 +162,7 @@ export class ChildWriter {
       ? ''
       : ` To hand it over as it is, label it ${marks.ownerLabel}=${object.metadata.uid}.`;
     return new NameConflict(
-      `The ${view.kind.kind} ${name.name} exists and does not belong to this ${kind.kind}. Delete it, or use another name.${orKeep}`,
+      `The ${title()} exists and does not belong to this ${kind.kind}. Delete it, or use another name.${orKeep}`,
     );
   }
 

@@ -17,15 +17,17 @@ import type { Kind } from '../../kinds/kind.js';
 import type { KubeObject, ObjectName } from '../../kinds/resource.js';
 import { readinessOf } from '../conditions.js';
 import { failureOf, isRefusal, isShown } from '../failures.js';
+import { isOf } from '../reading.js';
 import type { ChildrenReport, Ending } from '../record.js';
 import { ChildWriter, type Ensured } from './child-writer.js';
+import { deleteObject } from './delete.js';
 import { GeneratedValues } from './generated.js';
 import { ensureJob, forgetJobs, isJob } from './jobs.js';
 import type { Memory } from './memory.js';
 import { Progress } from './progress.js';
-import { deleteChild, makeRoom, prune, surplusOf } from './prune.js';
+import { makeRoom, prune, surplusOf } from './prune.js';
 import { withConfigDigest } from './roll-on-change.js';
-import { type Scope, isOf } from './scope.js';
+import type { Scope } from './scope.js';
 import { ensureStatefulSet } from './stateful-set.js';
 
 const AVAILABLE: Readiness = { holds: true, reason: 'Available', message: 'Every child is ready.' };
@@ -95,8 +97,8 @@ export class Children {
     });
   }
 
-  delete(child: KubeObject): Promise<void> {
-    return this.inTurn(() => deleteChild(this.scope, child));
+  delete(object: KubeObject): Promise<void> {
+    return this.inTurn(() => deleteObject(this.scope, object));
   }
 
   /** Call it once the controller's function has ended. Resolves to undefined if that had nothing to do with children. */

@@ -6,15 +6,16 @@ import type { Generation } from '../../define/generation.js';
 import { notReady } from '../../define/readiness.js';
 import { kinds } from '../../kinds/built-in.js';
 import type { Kind } from '../../kinds/kind.js';
-import type { ObjectName } from '../../kinds/resource.js';
 import { REDACTED } from '../../telemetry/secrets.js';
+import { isOf, resolve } from '../reading.js';
 import type { UserCode } from '../user-code.js';
 import type { Children } from './children.js';
 import { generationOfText } from './generated.js';
 import type { Memory } from './memory.js';
-import { type Scope, isOf, readViewFor } from './scope.js';
+import type { Patches } from './patches.js';
+import type { Scope } from './scope.js';
 
-type AnyContext = Context<Kind, Kind, Kind, never, string>;
+type AnyContext = Context<Kind, Kind, Kind, never, string, Kind, Kind, Kind>;
 
 const MAX_REMEMBERED_LENGTH = 1024;
 
@@ -24,6 +25,7 @@ export class ObjectContext implements AnyContext {
   constructor(
     private readonly scope: Scope,
     private readonly children: Children,
+    private readonly patches: Patches,
     private readonly memory: Memory,
     private readonly code: UserCode,
   ) {
@@ -47,12 +49,14 @@ export class ObjectContext implements AnyContext {
 
   readonly child = withOptions as AnyContext['child'];
 
-  readonly delete: AnyContext['delete'] = (child) =>
-    this.code.write('delete', () => this.children.delete(this.code.originalOf(child)));
+  readonly delete: AnyContext['delete'] = (object) =>
+    this.code.write('delete', () => this.children.delete(this.code.originalOf(object)));
 
   readonly isInstalled: AnyContext['isInstalled'] = (kind) => {
-    const { owns, reads, observes, pass } = this.scope;
-    const views = [...owns, ...reads, ...observes].filter(isOf(kind));
+    const { owns, reading, observes, patchables, pass } = this.scope;
+    const views = [...owns, ...reading.views, ...observes, ...patchables.map(({ view }) => view)].filter(
+      isOf(kind),
+    );
     if (views.length === 0) throw undeclared(kind, 'owns" or "reads');
     return views.every((view) => pass.host.cluster.isInstalled(view));
   };
@@ -61,14 +65,22 @@ export class ObjectContext implements AnyContext {
     this.children.list(kind).map((child) => this.code.copy(child));
 
   readonly get: AnyContext['get'] = (kind, reference) =>
+    this.code.read(async () =>
+      this.code.copy(await this.scope.reading.get(this.scope.pass, kind, reference)),
+    );
+
+  readonly select: AnyContext['select'] = (kind, selector) =>
     this.code.read(async () => {
-      const name = this.resolve(kind, reference);
-      return this.code.copy(await this.scope.pass.get(readViewFor(this.scope, kind, name), name));
+      const found = await this.scope.reading.select(this.scope.pass, kind, selector);
+      return found.map((object) => this.code.copy(object));
     });
+
+  readonly patch: AnyContext['patch'] = (listing) =>
+    this.code.write('patch', () => this.patches.apply(listing));
 
   readonly generated = ((secret: Reference, what: string | Generation<string>, generate: () => string) =>
     this.code.write('generated', async () => {
-      const name = this.resolve(kinds.Secret, secret);
+      const name = resolve(this.scope.pass, kinds.Secret, secret);
       if (typeof what !== 'string') return this.children.generated(name, what);
       const { current } = await this.children.generated(name, generationOfText(what, generate));
       return String(current[what]);
@@ -91,14 +103,6 @@ export class ObjectContext implements AnyContext {
     this.scope.pass.event(this.scope.kind, this.scope.object, occurrence);
 
   readonly notReady: AnyContext['notReady'] = (reason, message) => ({ ready: notReady(reason, message) });
-
-  private resolve(kind: Kind, reference: Reference): ObjectName {
-    const { name, namespace = this.scope.object.metadata.namespace } =
-      typeof reference === 'string' ? { name: reference, namespace: undefined } : reference;
-    if (kind.scope === 'Cluster') return { name, namespace: '' };
-    if (namespace) return { name, namespace };
-    throw new TerminalError('NamespaceMissing', `Say which namespace the ${kind.kind} ${name} is in.`);
-  }
 
   private checkKey(key: string): void {
     if (this.scope.remembers.includes(key)) return;

@@ -1,9 +1,10 @@
 // The finalizer that keeps a deleted object until its controller has cleaned up.
+import { Marks } from '../../children/marks.js';
 import { StaleView, hasCode } from '../../client/errors.js';
 import { TerminalError } from '../../define/errors.js';
 import { type Fields, isObject } from '../../kinds/json.js';
 import { type Kind, groupOf } from '../../kinds/kind.js';
-import type { KubeObject } from '../../kinds/resource.js';
+import { type KubeObject, isTerminating } from '../../kinds/resource.js';
 import { failureOf } from '../failures.js';
 import { endingFrom } from '../outcome.js';
 import type { Pass } from '../pass.js';
@@ -18,7 +19,7 @@ export async function addFinalizer(pass: Pass, object: KubeObject, finalizer: st
 }
 
 /**
- * The pass of a deleted object. It also removes a finalizer that this operator stored under a former name of the
+ * The pass of an object that is deleted, or has lost the mark in `only`. It also removes a finalizer that this operator stored under a former name of the
  * controller. The garbage collector removes the children, so without any finalizer there is nothing to do.
  *
  * @param cleanUp calls the controller's `finalize`, if it has one
@@ -58,7 +59,7 @@ export function adviceOnLostNamespace(kind: Kind, namespace: string): string {
   return `If the namespace ${namespace} is being deleted, its Role has gone, and any ${kind.kind} there keeps its finalizer. Clean up after each, then run: kubectl get ${resource} -n ${namespace} -o name | xargs kubectl patch -n ${namespace} --type=merge -p '{"metadata":{"finalizers":null}}'`;
 }
 
-function asksToWait(returned: unknown): boolean {
+export function asksToWait(returned: unknown): boolean {
   const ready = isObject(returned) ? returned.ready : undefined;
   return ready === false || (ready as Fields | undefined)?.holds === false;
 }
@@ -84,12 +85,13 @@ async function removeFinalizers(
   head: KubeObject,
   removable: readonly string[],
 ): Promise<KubeObject> {
+  const left = finalizersOf(head).filter((each) => !removable.includes(each));
+  // An object that lives on may be marked again, and what was remembered for it has just been cleaned up.
+  const annotations = isTerminating(head)
+    ? undefined
+    : { [new Marks(pass.host.name).rememberedAnnotation]: null };
   try {
-    return await setFinalizers(
-      pass,
-      head,
-      finalizersOf(head).filter((each) => !removable.includes(each)),
-    );
+    return await setFinalizers(pass, head, left, annotations);
   } catch (error) {
     if (!hasCode(error, 403)) throw error;
     // Deleting a namespace deletes the operator's Role there before the objects that wait for it.
@@ -105,8 +107,9 @@ async function setFinalizers(
   pass: Pass,
   seen: KubeObject,
   finalizers: readonly string[],
+  annotations?: object,
 ): Promise<KubeObject> {
-  const metadata = { finalizers };
+  const metadata = { finalizers, annotations };
   const write = {
     verb: 'patch',
     view: pass.host.heads,

@@ -18,6 +18,15 @@ const StoredSchema = v.pipe(
 /** A value may be an id that no later pass could get again, so a conflict or a lost reply does not end the try. */
 const MAX_ATTEMPTS = 5;
 
+/** Undefined if somebody has spoilt the annotation. */
+export function entriesIn({ metadata }: KubeObject, annotation: string): Entries | undefined {
+  const text = metadata.annotations?.[annotation];
+  if (text === undefined) return {};
+  const { success, output } = v.safeParse(StoredSchema, text);
+  if (!success) return undefined;
+  return output.of === keyOf(metadata) ? output.values : {};
+}
+
 export class Memory {
   private owner: KubeObject;
   private lastUpdate: Promise<unknown> | undefined;
@@ -27,10 +36,8 @@ export class Memory {
   }
 
   read(annotation: string): Entries {
-    const text = this.owner.metadata.annotations?.[annotation];
-    if (text === undefined) return {};
-    const { success, output } = v.safeParse(StoredSchema, text);
-    if (success) return output.of === keyOf(this.owner.metadata) ? output.values : {};
+    const entries = entriesIn(this.owner, annotation);
+    if (entries) return entries;
     throw new TerminalError(
       'InvalidAnnotation',
       `The annotation ${annotation} is not as the operator wrote it. Undo the edit, or remove it to have its values forgotten.`,

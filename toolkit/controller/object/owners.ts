@@ -2,12 +2,11 @@
 // that a child once had, or that has the name which it needs, may be of another controller's kind.
 import type { Cluster, View } from '../../cache/cluster.js';
 import type { LiveCluster } from '../../cache/live-cluster.js';
-import { byLabel } from '../../cache/store.js';
 import { Marks } from '../../children/marks.js';
 import type { Waiter } from '../../children/room.js';
 import { StaleView } from '../../client/errors.js';
 import type { Kind } from '../../kinds/kind.js';
-import { type KubeObject, controllerOf } from '../../kinds/resource.js';
+import { type KubeObject, controllerOf, nameOf } from '../../kinds/resource.js';
 import { hasStatus } from '../conditions.js';
 
 export interface WaitingOwner extends Waiter {
@@ -25,6 +24,8 @@ export class Owners {
   readonly unsettled = new Map<string, string>();
   /** By its owner's uid, the Secret and key of each generated value, so that its loss can be told from a first use. */
   readonly generated = new Map<string, readonly string[]>();
+  /** By uid, the owners whose last pass found a field of a target to be another's, and the two field managers. */
+  readonly clashes = new Map<string, { manager: string; rival: string; target: string }>();
 
   private readonly views: View[] = [];
   private readonly childViews = new Set<View>();
@@ -42,22 +43,25 @@ export class Owners {
   register(view: View): void {
     const cache = this.live.cacheOf(view);
     this.views.push(view);
-    cache.addIndex(uidOf);
     cache.onChange((before, after) => {
       if (!before) return;
       if (!after || hasStatus(after)) this.begun.delete(uidOf(before));
-      if (!after) for (const memory of [this.waiting, this.generated]) memory.delete(uidOf(before));
+      if (!after)
+        for (const memory of [this.waiting, this.generated, this.clashes]) memory.delete(uidOf(before));
     });
   }
 
   /** The view holds only what carries our label, never every Secret or Pod in the cluster. */
   openChildren(kind: Kind, annotations: readonly string[]): View {
-    const { hashAnnotation, generatedAnnotation, ownerLabel } = this.marks;
-    const view = this.live.open(kind, 'child', [hashAnnotation, generatedAnnotation, ...annotations]);
+    const { hashAnnotation, generatedAnnotation } = this.marks;
+    const view = this.live.open({ kind, role: 'child' }, [
+      hashAnnotation,
+      generatedAnnotation,
+      ...annotations,
+    ]);
     if (!this.childViews.has(view)) {
       const cache = this.live.cacheOf(view);
       this.childViews.add(view);
-      cache.addIndex(byLabel(ownerLabel));
       cache.onChange((before, after) => before && !after && this.unsettled.delete(uidOf(before)));
     }
     return view;
@@ -66,6 +70,22 @@ export class Owners {
   /** The objects of this view that the child's label names, which is one at most. */
   of(cluster: Cluster, view: View, { metadata }: KubeObject): KubeObject[] {
     return cluster.find(view, uidOf, metadata.labels?.[this.marks.ownerLabel] ?? '', metadata.namespace);
+  }
+
+  /** The owner that a field manager names, or its absence. Undefined if this process cannot tell. */
+  named(
+    cluster: Cluster,
+    { kind, path }: { kind: string; path: string },
+  ): { owner?: KubeObject } | undefined {
+    const [view, second] = this.views.filter((each) => each.kind.kind === kind);
+    // A name that was too long ends in a digest.
+    if (!view || second || path.includes('~')) return undefined;
+    try {
+      return { owner: cluster.get(view, nameOf(path.includes('/') ? path : `/${path}`)) };
+    } catch {
+      // Another install serves that namespace.
+      return undefined;
+    }
   }
 
   /** True at most once for an owner, and only if no pass can have made a child for it before. */

@@ -11,7 +11,7 @@ import {
 } from '../../children/room.js';
 import { StaleView, isRejection } from '../../client/errors.js';
 import { NameConflict } from '../../define/errors.js';
-import { type KubeObject, controllerOf, isTerminating } from '../../kinds/resource.js';
+import { controllerOf, isTerminating } from '../../kinds/resource.js';
 import { failureOf } from '../failures.js';
 import type { Failure } from '../record.js';
 import type { ChildWriter } from './child-writer.js';
@@ -67,17 +67,6 @@ export async function prune(
     }
   }
   return refusal;
-}
-
-/** For `ctx.delete`. Throws if the API server refuses. */
-export async function deleteChild({ pass, owns }: Scope, seen: KubeObject): Promise<void> {
-  const view = pass.reads.find((read) => owns.includes(read.view) && read.found.includes(seen))?.view;
-  if (!view)
-    throw new Error('ctx.delete takes a child of an owned kind, as ctx.list has returned it in this pass.');
-  if (isTerminating(seen)) return;
-  await pass.confirmReads();
-  const purpose = { action: 'delete', why: 'the controller asked for that' };
-  await pass.write({ verb: 'delete', view, name: seen.metadata, seen }, purpose);
 }
 
 /**

@@ -6,8 +6,9 @@ import { digestOf, isConfig, podSourcesOf } from '../../children/pod-sources.js'
 import { invalidChild } from '../../define/errors.js';
 import { kinds } from '../../kinds/built-in.js';
 import { idOf } from '../../kinds/kind.js';
+import { isOf } from '../reading.js';
 import type { ChildWriter } from './child-writer.js';
-import { type Scope, isOf, readViewFor } from './scope.js';
+import type { Scope } from './scope.js';
 
 const ROLLING = [kinds.Deployment, kinds.StatefulSet, kinds.DaemonSet].map(idOf);
 
@@ -31,7 +32,7 @@ export async function withConfigDigest(
     const kind = source.kind === 'Secret' ? kinds.Secret : kinds.ConfigMap;
     const name = { namespace: workload.namespace, name: source.name };
     const owned = childIds.has(coreId(source.kind, name.namespace, name.name)) && owns.find(isOf(kind));
-    const live = await (owned ? writer.look(owned, name) : pass.get(readViewFor(scope, kind, name), name));
+    const live = await (owned ? writer.look(owned, name) : scope.reading.get(pass, kind, name));
     isAnyMissing ||= !live && !source.isOptional;
     digests.push(digestOf(source, live));
   }

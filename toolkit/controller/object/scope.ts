@@ -1,9 +1,10 @@
 import type { View } from '../../cache/cluster.js';
 import type { Owner } from '../../children/child.js';
-import { undeclared } from '../../define/errors.js';
-import { type Kind, idOf } from '../../kinds/kind.js';
+import type { Patchable } from '../../children/patch.js';
+import type { Kind } from '../../kinds/kind.js';
 import type { ObjectName } from '../../kinds/resource.js';
 import type { Pass } from '../pass.js';
+import type { Reading } from '../reading.js';
 import type { Owners } from './owners.js';
 
 /** One object during one pass, with all that its controller has declared. */
@@ -11,23 +12,13 @@ export interface Scope extends Owner {
   readonly pass: Pass;
   readonly owners: Owners;
   readonly observes: readonly View[];
-  readonly reads: readonly View[];
+  readonly reading: Reading;
+  readonly patchables: readonly Patchable[];
+  readonly deletes: readonly { readonly kind: Kind; readonly allNamespaces?: boolean }[];
   readonly remembers: readonly string[];
 }
 
-/** Two declarations of one kind are the same kind. */
-export const isOf =
-  (kind: Kind) =>
-  (view: View): boolean =>
-    view.kind === kind || idOf(view.kind) === idOf(kind);
-
-/** Throws unless the controller has declared that it reads this object. */
-export function readViewFor({ reads }: Scope, kind: Kind, { name }: ObjectName): View {
-  const views = reads.filter(isOf(kind));
-  if (views.length === 0) throw undeclared(kind, 'reads');
-  const view = views.find(({ onlyName = name }) => onlyName === name);
-  if (view) return view;
-  throw new Error(
-    `The controller may not read the ${kind.kind} ${JSON.stringify(name)}. Add it to the names under "reads".`,
-  );
+/** Such as `Secret login`, with the namespace where that is not the owner's. */
+export function titleOf({ object }: Scope, { kind }: View, { namespace, name }: ObjectName): string {
+  return `${kind.kind} ${namespace && namespace !== object.metadata.namespace ? `${namespace}/` : ''}${name}`;
 }

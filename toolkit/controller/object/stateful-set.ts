@@ -22,7 +22,8 @@ import { PROGRESSING, notReady } from '../../define/readiness.js';
 import { kinds } from '../../kinds/built-in.js';
 import { type KubeObject, isTerminating } from '../../kinds/resource.js';
 import type { ChildWriter, Ensured } from './child-writer.js';
-import { type Scope, isOf } from './scope.js';
+import { isOf } from '../reading.js';
+import type { Scope } from './scope.js';
 
 const CANNOT_GROW = 'VolumeCannotGrow';
 const CANNOT_SHRINK = 'VolumeCannotShrink';

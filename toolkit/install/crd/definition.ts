@@ -7,7 +7,7 @@ import { rootSchemaOf } from './root-schema.js';
 import { problemWithSchema } from './schema-checks.js';
 
 /** A kind from `defineKind`, with its schema translated and checked. */
-export interface Definition extends KindOptions {
+export interface Definition extends Omit<KindOptions, 'spec'> {
   readonly plural: string;
   readonly scope: Kind['scope'];
   readonly schema: OpenApi;

@@ -3,6 +3,9 @@ import { isEmbeddedTitle } from '../../kinds/embedded/title.js';
 import type { Definition } from './definition.js';
 import { type Field, type OpenApi, fieldsOf } from './open-api.js';
 
+// The first three and conditions have the standard shape. An item or a map's value is described with its container.
+const NOT_IN_TABLE = /^(apiVersion|kind|metadata|)$|^status\.conditions\[|[\]*]$/;
+
 export function referenceOf(definition: Definition): string {
   const { group, version, kind, plural, shortNames = [], scope, scale, description, schema } = definition;
   const facts = [
@@ -20,8 +23,7 @@ export function referenceOf(definition: Definition): string {
   const table = [
     '| Field | Type | Default | Description |',
     '| --- | --- | --- | --- |',
-    // Conditions have the standard shape, and an item or a map's value is described with its container.
-    ...fields.filter(({ path }) => /^(spec|status)(?!\.conditions\[)(.*[^\]*])?$/.test(path)).map(row),
+    ...fields.filter(({ path }) => !NOT_IN_TABLE.test(path)).map(row),
   ];
   const paragraphs = [
     `## ${kind}`,
@@ -35,7 +37,7 @@ export function referenceOf(definition: Definition): string {
 
 function row({ path, schema, required }: Field): string {
   const fallback = schema.default === undefined ? '' : code(JSON.stringify(schema.default));
-  const need = required && path.startsWith('spec') ? 'required' : fallback;
+  const need = required && !/^status\b/.test(path) ? 'required' : fallback;
   const cells = [code(path), typeOf(schema), need, schema.description ?? ''];
   return `| ${cells.map((cell) => cell.replaceAll('|', '\\|').replaceAll('\n', ' ')).join(' | ')} |`;
 }

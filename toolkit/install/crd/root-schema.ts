@@ -1,6 +1,6 @@
 // The schema of a whole object: the author's spec and status, and what the toolkit adds to them.
 import * as v from 'valibot';
-import type { KindOptions } from '../../kinds/define-kind.js';
+import type { AnyKindOptions } from '../../kinds/define-kind.js';
 import { breaksItsRules, completeDefaults } from './defaults.js';
 import { type Part, dropUnreadFormats } from './formats.js';
 import { fromValibot } from './from-valibot.js';
@@ -28,28 +28,46 @@ const CONDITION: OpenApi = {
 const CONDITIONS =
   '`Ready`: the cluster matches the spec. `Stalled`, present only while true: waiting will not help.';
 
-export function rootSchemaOf(options: KindOptions): OpenApi {
-  const spec = objectSchemaOf(options.spec, 'spec');
+const STANDARD_FIELDS = ['apiVersion', 'kind', 'metadata', 'status'];
+
+export function rootSchemaOf(options: AnyKindOptions): OpenApi {
+  const content = 'fields' in options ? topLevelFields(options.fields) : underSpec(options.spec);
   const status = statusSchemaOf(options);
-  // The default is also what lets a bare `spec:` apply. Marking it nullable would turn the defaults off.
-  const optional = { default: {}, ...spec };
-  for (const schema of [optional, status]) completeDefaults(schema);
-  const needsSpec = spec.required || breaksItsRules(optional, optional.default);
+  completeDefaults(status);
+  const rules = [...(content['x-kubernetes-validations'] ?? []), ...(options.rules ?? [])];
   const root: OpenApi = {
     type: 'object',
     description: options.description,
-    required: needsSpec ? ['spec'] : undefined,
+    ...content,
     properties: {
       apiVersion: { type: 'string', description: 'The group and version of this object.' },
       kind: { type: 'string', description: 'The kind of this object.' },
       metadata: { type: 'object' },
-      spec: needsSpec ? spec : optional,
+      ...content.properties,
       status,
     },
-    'x-kubernetes-validations': options.rules?.length ? options.rules : undefined,
+    'x-kubernetes-validations': rules.length > 0 ? rules : undefined,
   };
   dropUnreadFormats(root);
   return root;
+}
+
+function underSpec(source: v.GenericSchema): OpenApi {
+  const spec = objectSchemaOf(source, 'spec');
+  // The default is also what lets a bare `spec:` apply. Marking it nullable would turn the defaults off.
+  const optional = { default: {}, ...spec };
+  completeDefaults(optional);
+  const needsSpec = spec.required || breaksItsRules(optional, optional.default);
+  return { required: needsSpec ? ['spec'] : undefined, properties: { spec: needsSpec ? spec : optional } };
+}
+
+function topLevelFields(source: v.GenericSchema): OpenApi {
+  const fields = objectSchemaOf(source, 'spec');
+  completeDefaults(fields);
+  const taken = STANDARD_FIELDS.find((name) => fields.properties?.[name]);
+  if (taken) return { ...fields, [PROBLEM]: `Every object has the field ${taken}. Remove it from fields.` };
+  const isPlain = fields.properties && !fields.additionalProperties && !fields.nullable && !fields.default;
+  return isPlain ? fields : { [PROBLEM]: 'fields must be a plain v.object, with no default of its own.' };
 }
 
 function objectSchemaOf(source: v.GenericSchema, part: Part): OpenApi {
@@ -58,7 +76,10 @@ function objectSchemaOf(source: v.GenericSchema, part: Part): OpenApi {
 }
 
 /** A status that follows kstatus. The defaults keep an object that no operator has seen from reading as healthy. */
-function statusSchemaOf({ status = v.object({}), conditionsDescription = CONDITIONS }: KindOptions): OpenApi {
+function statusSchemaOf({
+  status = v.object({}),
+  conditionsDescription = CONDITIONS,
+}: AnyKindOptions): OpenApi {
   const own = objectSchemaOf(status, 'status');
   const kept: Record<string, OpenApi> = {
     observedGeneration: {
