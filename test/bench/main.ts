@@ -4,6 +4,7 @@ import { controlPlaneBinaries } from '../../toolkit/testing/binaries.js';
 import { ControlPlane } from '../../toolkit/testing/control-plane.js';
 import { installCrds } from '../../cli/local-cluster/install.js';
 import { succeed } from '../support/run.js';
+import { measureCopies, measureReaders } from './other-objects.js';
 import { measurePeers, measurePeersAtScale, measureSixChildren } from './peers.js';
 import { measurePlugin } from './processes.js';
 import { node24 } from './rivals.js';
@@ -33,6 +34,8 @@ const PARTS = {
   peers: measurePeers,
   scale: measurePeersAtScale,
   children: measureSixChildren,
+  readers: measureReaders,
+  copies: measureCopies,
 };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);

@@ -22,9 +22,7 @@ export async function expectTestsToPass(cwd: string) {
   return output;
 }
 
-export function testExample(kind: string, maxLines: number) {
-  const name = kind.toLowerCase();
-
+export function testExample(kind: string, maxLines: number, name = kind.toLowerCase()) {
   test(`its kind and controller take at most ${maxLines} lines`, () => {
     const lines = readFileSync(`examples/${name}/src/${name}.ts`, 'utf8').trimEnd().split('\n');
     expect(lines.length).toBeLessThanOrEqual(maxLines);

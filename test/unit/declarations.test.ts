@@ -27,6 +27,24 @@ test("the reference's example compiles, and each mistake in it does not", () => 
   expect(errors.slice(1).map((each) => each.length > 0)).toEqual(Array(edits.length - 1).fill(true));
 });
 
+test("the examples about other people's objects compile, and each mistake in them does not", () => {
+  const good = example('other-objects', 'directory');
+  const mistakes = [
+    good.replace('ctx.select(kinds.Service', 'ctx.select(kinds.Secret'),
+    good.replace('labels: spec.services', "fields: { spec: { tpye: 'NodePort' } }"),
+    good.replace("kind: 'ConfigMap'", "kind: 'Secret'"),
+    good.replace('const names', 'await ctx.delete(services[0]); const names'),
+  ];
+  const errors = compileErrors([
+    good,
+    example('other-objects', 'budgets'),
+    example('other-objects', 'client'),
+    ...mistakes,
+  ]);
+  expect(errors.slice(0, 3)).toEqual([[], [], []]);
+  expect(errors.slice(3).map((each) => each.length > 0)).toEqual(mistakes.map(() => true));
+});
+
 test.each([
   [
     () => controller({ owns: [kinds.Namespace] }),
@@ -37,6 +55,13 @@ test.each([
     () => defineGroupController(kinds.Node, { members: kinds.Pod, groupOf: () => '', reconcile }),
     /same scope/,
   ],
+  [() => controller({ deletes: [kinds.Pod] }), /Add Pod to "reads" or "selects"/],
+  [() => controller({ patches: [kinds.Pod, { kind: kinds.Pod, retain: true }] }), /Pod twice/],
+  [() => controller({ selects: [{ kind: kinds.Pod, labels: { app: 'web' } }] }), /under matchLabels/],
+  [() => controller({ only: { label: 'a=b' } }), /key of one label/],
+  [() => controller({ only: {} }), /key of one label/],
+  [() => controller({ secondary: true }), /needs a name/],
+  [() => operator(controller({ secondary: true, name: 'a'.repeat(60) })), /too long for a label/],
   [() => defineOperator({ name: 'My Operator', controllers: [] }), /cannot name an operator/],
   [
     () => operator(controller(), controller({ name: 'other' })),

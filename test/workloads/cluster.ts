@@ -1,11 +1,12 @@
 import { afterEach } from 'vitest';
+import { othersOperator } from '../fixtures/others.js';
 import { workloadsOperator } from '../fixtures/workloads.js';
 import { scriptedBundle, useScriptedCluster } from '../support/scripted-cluster.js';
 
-export function useWorkloadsCluster(options = {}) {
+export function useWorkloadsCluster(options = {}, fixture = 'workloads') {
   const scripted = useScriptedCluster(
     { operator: workloadsOperator, workloadControllers: true, ...options },
-    () => scriptedBundle('workloads'),
+    () => scriptedBundle(fixture),
   );
   afterEach(({ task }) => {
     if (task.concurrent) return;
@@ -31,3 +32,7 @@ export const withOptions = (manifest: object, options: object) => ({ ...manifest
 export const deletesIn = (here) => here.writes().filter((write) => write.startsWith('DELETE'));
 
 export const uidOf = async (here, kind, name: string) => (await here.get(kind, name))?.metadata.uid;
+
+export function useOthersCluster(options = {}) {
+  return useWorkloadsCluster({ operator: othersOperator, workloadControllers: false, ...options }, 'others');
+}

@@ -1,8 +1,7 @@
 // `npx cdk8s synth` runs this.
 import * as cdk8s from 'cdk8s';
 import { CustomObject, OperatorInstall } from 'cdk8s-tictactoe';
-import { Database } from '../src/database.js';
-import { DatabaseServer } from '../src/server.js';
+import { Database, DatabaseServer } from '../src/kinds.js';
 import { install } from './install.js';
 
 const installApp = new cdk8s.App({ outdir: 'dist/install' });

@@ -1,33 +1,12 @@
 // A database on a DatabaseServer, the role that owns it, and a Secret to log in with.
 import { randomBytes } from 'node:crypto';
 import { Duration } from 'cdk8s';
-import { celRule, defineController, defineKind, kinds } from 'cdk8s-tictactoe/operator';
+import { defineController, kinds } from 'cdk8s-tictactoe/operator';
 import type { Context, Outcome } from 'cdk8s-tictactoe/operator';
 import type { Client } from 'pg';
-import * as v from 'valibot';
-import { DatabaseServer, Name, type Server, asAdmin } from './server.js';
+import { Database, DatabaseServer, type Server } from './kinds.js';
+import { asAdmin } from './server.js';
 import { drop, holdersOf, provision, sqlNameOf } from './sql.js';
-
-export const Database = defineKind({
-  group: 'data.example.com',
-  version: 'v1',
-  kind: 'Database',
-  spec: v.object({
-    server: v.pipe(
-      Name,
-      v.description('The name of a DatabaseServer.'),
-      celRule('self == oldSelf', 'cannot be changed, since the data would stay behind'),
-    ),
-    passwordRevision: v.optional(
-      v.pipe(v.number(), v.integer(), v.description('Change it to get a new password.')),
-      1,
-    ),
-    deletionPolicy: v.optional(
-      v.pipe(v.picklist(['Retain', 'Delete']), v.description('What becomes of the data and the Secret.')),
-      'Retain',
-    ),
-  }),
-});
 
 export const databases = defineController(Database, {
   owns: [kinds.Secret],
@@ -85,7 +64,8 @@ async function onServer(
   if (!server) return context.notReady('ServerMissing', `Create the DatabaseServer ${name}.`);
   // Its own controller keeps trying, and its recovery starts a pass here. So no Database has to wait for a timeout.
   const ready = server.status.conditions?.find(({ type }) => type === 'Ready');
-  if (ready?.status === 'False')
+  // A deleted server is only waiting for its Databases, which need it for their own cleanup.
+  if (ready?.status === 'False' && !server.metadata.deletionTimestamp)
     return context.notReady(ready.reason, `The DatabaseServer ${name} is not ready. ${ready.message}`);
   return asAdmin(server, context, (admin) => work(admin, server));
 }

@@ -1,35 +1,29 @@
 // A PostgreSQL server that runs elsewhere, and the way to its administrator's session.
 import { Socket } from 'node:net';
 import { Duration } from 'cdk8s';
-import { defineController, defineKind, kinds } from 'cdk8s-tictactoe/operator';
-import type { Context, ObjectOf, Outcome } from 'cdk8s-tictactoe/operator';
+import { defineController, kinds } from 'cdk8s-tictactoe/operator';
+import type { Context, Outcome } from 'cdk8s-tictactoe/operator';
 import pg from 'pg';
-import * as v from 'valibot';
-
-export const Name = v.pipe(v.string(), v.regex(/^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$/), v.maxLength(253));
-
-export const DatabaseServer = defineKind({
-  group: 'data.example.com',
-  version: 'v1',
-  kind: 'DatabaseServer',
-  scope: 'Cluster',
-  spec: v.object({
-    host: v.pipe(v.string(), v.regex(/^[-.:\w]+$/), v.description('A DNS name or an IP address.')),
-    port: v.optional(v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(65535)), 5432),
-    adminSecret: v.pipe(
-      v.object({ namespace: Name, name: Name }),
-      v.description('Has the username and password of a role with CREATEDB and CREATEROLE.'),
-    ),
-  }),
-});
-
-export type Server = ObjectOf<typeof DatabaseServer>;
+import { Database, DatabaseServer, type Server } from './kinds.js';
 
 export const servers = defineController(DatabaseServer, {
   reads: [kinds.Secret],
-  // Nothing in the cluster changes when a server goes down, so it has to be asked.
-  reconcile: (server, context) =>
-    asAdmin(server, context, async () => ({ requeueAfter: Duration.seconds(30) })),
+  selects: [Database],
+
+  async reconcile(server, context) {
+    const users = await context.select(Database, { fields: { spec: { server: server.metadata.name } } });
+    // Nothing in the cluster changes when a server goes down, so it has to be asked.
+    const outcome = await asAdmin(server, context, async () => ({ requeueAfter: Duration.seconds(30) }));
+    return { ...outcome, status: { databases: users.length } };
+  },
+
+  async finalize({ metadata }, context) {
+    const users = await context.select(Database, { fields: { spec: { server: metadata.name } } });
+    if (!users[0]) return {};
+    const { namespace, name } = users[0].metadata;
+    const advice = `Delete the Databases on this server first, such as ${namespace}/${name}.`;
+    return { ...context.notReady('InUse', advice), status: { databases: users.length } };
+  },
 });
 
 /** Does the work in a session of the server's administrator. If there can be none, the outcome says why. */

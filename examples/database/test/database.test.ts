@@ -6,9 +6,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Duration } from 'cdk8s';
 import { kinds } from 'cdk8s-tictactoe/operator';
 import { type TestNamespace, startCluster } from 'cdk8s-tictactoe/testing';
-import { Database } from '../src/database.js';
+import { Database, DatabaseServer } from '../src/kinds.js';
 import { operator } from '../src/operator.js';
-import { DatabaseServer } from '../src/server.js';
 import { sqlNameOf } from '../src/sql.js';
 import { type Login, canLogIn, connect, query, startPostgres } from './postgres.js';
 
@@ -126,6 +125,24 @@ test('Delete drops the database, the role and the Secret, though a session is op
   await cluster.delete(DatabaseServer, 'super');
 });
 
+test('a DatabaseServer counts its Databases, and stays until the last has been cleaned up', async () => {
+  const [blue, green] = [await cluster.newNamespace(), await cluster.newNamespace()];
+  const counts = (count: number) =>
+    cluster.waitFor(DatabaseServer, 'counted', ({ status }) => status.databases === count);
+  await addServer('counted', postgres.admin);
+  await counts(0);
+  const { database } = await addDatabase(blue, 'shop', { server: 'counted', deletionPolicy: 'Delete' });
+  await addDatabase(green, 'shop', { server: 'counted' });
+  await counts(2);
+  await cluster.delete(DatabaseServer, 'counted', { wait: false });
+  await cluster.waitForReason(DatabaseServer, 'counted', 'InUse');
+  await green.delete(Database, 'shop');
+  await counts(1);
+  await blue.delete(Database, 'shop');
+  await cluster.waitForDeletion(DatabaseServer, 'counted');
+  assert.deepEqual(await onServer(database), []);
+});
+
 test('deleting a namespace follows the policy of each Database in it', async () => {
   const team = await cluster.newNamespace();
   const dropped = await addDatabase(team, 'dropped', { deletionPolicy: 'Delete' });
@@ -215,12 +232,13 @@ test('a Database says what is wrong with its server, until that is put right', a
   await cluster.waitForReady(Database, 'early');
 
   // With its server gone for good, Retain is the way to let a Database go.
-  await cluster.delete(DatabaseServer, 'late');
+  await cluster.patch(kinds.Secret, 'late-admin', { data: { password: null } });
+  await cluster.delete(DatabaseServer, 'late', { wait: false });
   await cluster.patch(Database, 'early', { spec: { deletionPolicy: 'Delete' } });
   await cluster.delete(Database, 'early', { wait: false });
-  await cluster.waitForReason(Database, 'early', 'ServerMissing');
+  await cluster.waitForReason(Database, 'early', 'AdminSecretMissing');
   await cluster.patch(Database, 'early', { spec: { deletionPolicy: 'Retain' } });
-  await cluster.waitForDeletion(Database, 'early');
+  await cluster.waitForDeletion(DatabaseServer, 'late');
 });
 
 test('a server that never answers times out, and a Database that never reached it can go', async (t) => {

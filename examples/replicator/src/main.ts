@@ -1,0 +1,4 @@
+// The entry point of build/operator.mjs.
+import { operator } from './operator.js';
+
+await operator.run();

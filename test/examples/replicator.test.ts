@@ -1,0 +1,3 @@
+import { testExample } from './project.js';
+
+testExample('Replication', 80, 'replicator');
