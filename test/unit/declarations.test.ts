@@ -45,6 +45,22 @@ test("the examples about other people's objects compile, and each mistake in the
   expect(errors.slice(3).map((each) => each.length > 0)).toEqual(mistakes.map(() => true));
 });
 
+test('entries with options can be of several kinds, and a loose kind with no spec keeps its types', () => {
+  const source = `
+    import { defineController, defineKind, kinds } from 'cdk8s-tictactoe/operator';
+    import * as v from 'valibot';
+    const fields = v.looseObject({ host: v.string() });
+    defineController(defineKind({ group: 'a.b', version: 'v1', kind: 'Route', fields }), {
+      reads: [{ kind: kinds.Secret, names: ['a'] }, { kind: kinds.ConfigMap, allNamespaces: false }],
+      patches: [{ kind: kinds.Pod, status: true }, { kind: kinds.Service, retain: true }, kinds.Job],
+      async reconcile({ host, metadata: { name } }, ctx) {
+        await ctx.get(kinds.ConfigMap, host);
+        await ctx.patch([{ kind: 'Pod', metadata: { name } }, { kind: 'Service', metadata: { name } }]);
+      },
+    });`;
+  expect(compileErrors([source])).toEqual([[]]);
+});
+
 test.each([
   [
     () => controller({ owns: [kinds.Namespace] }),
@@ -59,6 +75,7 @@ test.each([
   [() => controller({ patches: [kinds.Pod, { kind: kinds.Pod, retain: true }] }), /Pod twice/],
   [() => controller({ selects: [{ kind: kinds.Pod, labels: { app: 'web' } }] }), /under matchLabels/],
   [() => controller({ only: { label: 'a=b' } }), /key of one label/],
+  [() => controller({ patches: [{ kind: kinds.Pod, retian: true }] }), /has retian in an entry of "patches"/],
   [() => controller({ only: {} }), /key of one label/],
   [() => controller({ secondary: true }), /needs a name/],
   [() => operator(controller({ secondary: true, name: 'a'.repeat(60) })), /too long for a label/],

@@ -38,6 +38,19 @@ describe('a built-in kind', () => {
     await eventually(() => here.events('Left')).toContain('deleted');
   });
 
+  test('that loses its mark and its finalizer to kubectl replace is finalized too', async () => {
+    const here = await scripted.space();
+    await here.create(ServiceAccount, marked({ serve: 'yes' }));
+    await here.waitFor(ConfigMap, 'a-labelled');
+    await scripted.rest();
+    await here.kubectl(
+      'replace -f-',
+      JSON.stringify({ apiVersion: 'v1', kind: 'ServiceAccount', ...marked({}) }),
+    );
+    await here.waitForDeletion(ConfigMap, 'a-labelled');
+    await here.waitFor(ServiceAccount, 'a', ({ metadata }) => !metadata.finalizers);
+  });
+
   test('that loses its mark while the operator is down is finalized, and left as it was', async () => {
     const here = await scripted.space();
     await here.create(ServiceAccount, marked({ serve: 'yes' }));

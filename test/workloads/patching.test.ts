@@ -94,6 +94,34 @@ describe.concurrent('a patch', () => {
     await here.has({ a: 'new' });
   });
 
+  test("does not take a person's key by first agreeing with it", async () => {
+    const here = await sharing();
+    await here.keep({ theirs: '0' });
+    await here.ready();
+    await here.keep({ theirs: '1' });
+    await here.reason('FieldConflict');
+    await here.delete(Thing, 't');
+    await here.has({});
+  });
+
+  test('is taken away after kubectl replace has dropped the annotations of its owner', async () => {
+    const here = await sharing();
+    await here.keep({ a: '1' });
+    const { apiVersion, kind, spec } = await here.ready();
+    const manifest = { apiVersion, kind, metadata: { name: 't' }, spec: { ...spec, input: '[]' } };
+    await here.kubectl('replace -f-', JSON.stringify(manifest));
+    await here.has({});
+  });
+
+  test('that cannot be taken away stays with a Warning, and lets its owner go', async () => {
+    const here = await sharing();
+    await here.keep({ a: '1' });
+    await here.ready();
+    await here.patch(ConfigMap, 'shared', { immutable: true });
+    await here.delete(Thing, 't');
+    await eventually(() => here.events('FieldsLeft')).toContainEqual(expect.stringContaining('immutable'));
+  });
+
   test('shares an object with another owner, and the later of two for one key waits for it', async () => {
     const here = await sharing();
     await here.keep({ a: 't' });
@@ -169,6 +197,8 @@ describe.concurrent('a patch', () => {
     [[{ kind: 'Deployment', metadata: { name: 'a' }, status: {} }], 'InvalidPatch'],
     [[...keys({}), ...keys({})], 'InvalidPatch'],
     [[{ kind: 'ConfigMap' }], 'InvalidPatch'],
+    [keys({ theirs: null }), 'InvalidPatch'],
+    [[{ kind: 'ConfigMap', metadata: { name: 'shared', finalizers: ['a/b'] } }], 'InvalidPatch'],
     [keys({ 'not a key': '1' }), 'WriteRejected'],
   ])('%j gives %s', async (patches, reason) => {
     const here = await sharing();

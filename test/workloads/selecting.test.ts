@@ -95,6 +95,7 @@ describe.concurrent('a selection', () => {
 
   test.each([
     ['Secret', { namespace: 'kube-system' }, 'OutOfReach', /kube-system.*allNamespaces/],
+    ['Secret', { labels: null }, 'InvalidSelector', /are missing/],
     ['Secret', { namespace: '' }, 'InvalidSelector', /is empty/],
     ['Secret', { labels: { app: 'a' } }, 'InvalidSelector', /under matchLabels/],
     ['Secret', { matchLabels: { app: 'a' } }, 'InvalidSelector', /has no "matchLabels"/],
@@ -112,6 +113,15 @@ describe.concurrent('a selection', () => {
     const here = await scripted.space();
     await here.thing(listNames, [kind, selector]);
     expect(await here.reason(reason)).toMatch(message);
+  });
+
+  test.each([
+    ({ ctx, Monitor }) => ctx.select(Monitor),
+    ({ ctx }) => ctx.patch([{ kind: 'Monitor', metadata: { name: 'a' } }]),
+  ])('%# of a kind with no CRD says so', async (script) => {
+    const here = await scripted.space();
+    await here.create(Rover, { metadata: { name: 'r' }, spec: { reconcile: `${script}` } });
+    await here.waitForReason(Rover, 'r', 'KindMissing');
   });
 
   test('`get` reaches another namespace unless its declaration says otherwise', async () => {

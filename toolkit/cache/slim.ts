@@ -20,6 +20,8 @@ interface RawMetadata {
   managedFields?: ManagedFields[] | string;
   /** Ours, and set only where true. */
   hasStrayFields?: boolean;
+  /** Ours, and set only where there are any. */
+  patchedBy?: string[];
 }
 
 /** Most of an object's text, such as its API version, messages and owner, also occurs in its neighbours. */
@@ -37,6 +39,11 @@ export function slim<T extends KubeObject>(object: T, retention: Retention): T {
   if (Array.isArray(entries)) {
     metadata.managedFields = statusBy ? foreignStatusIn(entries, statusBy) : appliedIn(entries, appliedBy);
     if (entries.some((entry) => strayFieldsOf(entry, appliedBy))) metadata.hasStrayFields = true;
+    // Only the field manager of a patch has a slash.
+    const patches = entries.filter(
+      ({ operation, manager }) => operation === 'Apply' && manager.includes('/'),
+    );
+    if (patches.length > 0) metadata.patchedBy = patches.map(({ manager }) => manager);
   }
   if (metadata.annotations) {
     metadata.annotations = Object.fromEntries(
@@ -57,6 +64,11 @@ export function appliedFieldsOf({ metadata }: KubeObject): string {
 /** Of a slimmed child: whether the operator owns fields that its next apply would not remove. */
 export function hasStrayFields({ metadata }: KubeObject): boolean {
   return (metadata as RawMetadata).hasStrayFields ?? false;
+}
+
+/** Of a slimmed object: the field managers of the owners that have patched it. */
+export function patchersOf({ metadata }: KubeObject): string[] | undefined {
+  return (metadata as RawMetadata).patchedBy;
 }
 
 /** Of a slimmed object that is reconciled: the fields of its status that others own. */

@@ -29,6 +29,8 @@ export type Subresource = 'status' | undefined;
 
 const MAX_MANAGER_LENGTH = 128;
 
+const METADATA = ['name', 'namespace', 'labels', 'annotations'];
+
 /** Such as `reloader/Reload/team/web`. A name outlasts a restore from a backup, which a uid does not. */
 export function managerFor(operator: string, { kind }: Kind, { namespace, name }: ObjectName): string {
   const full = [operator, kind, namespace, name].filter(Boolean).join('/');
@@ -69,6 +71,8 @@ export function declarationFor(listed: PatchOf<Kind>, patchables: readonly Patch
 
 export function fieldsOf(listed: PatchOf<Kind>, { view }: Patchable): Fields {
   const { labels, annotations } = listed.metadata;
+  const other = Object.keys(listed.metadata).find((field) => !METADATA.includes(field));
+  if (other) throw invalidPatch(`A patch cannot set metadata.${other}. Give only ${METADATA.join(', ')}.`);
   const content = isSecret(view) ? inStoredForm(listed) : listed;
   const metadata = { labels, annotations };
   return (withoutBlanks({ ...content, apiVersion: undefined, kind: undefined, metadata }) ?? {}) as Fields;
@@ -79,9 +83,11 @@ export function fieldsOf(listed: PatchOf<Kind>, { view }: Patchable): Fields {
  * An object that is written as empty, such as `emptyDir: {}`, means something and stays.
  */
 function withoutBlanks(value: unknown): unknown {
+  if (value === null)
+    throw invalidPatch('A patch has a null, but it can remove no field of anyone else. Leave it out.');
   if (Array.isArray(value)) return value.map((item) => withoutBlanks(item) ?? {});
   if (!isObject(value) || Object.keys(value).length === 0)
-    return value instanceof Date ? value.toJSON() : (value ?? undefined);
+    return value instanceof Date ? value.toJSON() : value;
   const entries = Object.entries(value)
     .map(([field, inner]) => [field, withoutBlanks(inner)] as const)
     .filter(([, inner]) => inner !== undefined);
@@ -106,13 +112,28 @@ function withTransitionTimes(status: Fields, live: KubeObject): Fields {
   return { ...status, conditions };
 }
 
-/** Says which fields of which very object a patch has. It covers no value outside a list, so none of a Secret. */
-export function shapeOf({ fields }: Patch, live: KubeObject): string {
+/**
+ * What an owner keeps of a patch that it has written: which fields of which very object it asked for, and which it
+ * then owned. It covers no value outside a list, so none of a Secret.
+ */
+export function receiptFor({ fields }: Patch, live: KubeObject, manager: string): string {
   const shape = (value: unknown): unknown =>
     isObject(value) && !Array.isArray(value)
       ? Object.fromEntries(Object.entries(value).map(([field, inner]) => [field, shape(inner)]))
       : Array.isArray(value) && value;
-  return digest([live.metadata.uid, shape(fields)]).slice(0, 12);
+  const owned = [undefined, 'status' as const].map((each) => entryOf(live, manager, each)?.fieldsV1);
+  return [[live.metadata.uid, shape(fields)], owned].map((part) => digest(part).slice(0, 8)).join('.');
+}
+
+/** Whether the owner asks for the same fields as before, and somebody has taken one of them from it since. */
+export function wasEdited(before: string | undefined, now: string): boolean {
+  return before !== now && before?.split('.')[0] === now.split('.')[0];
+}
+
+function entryOf(live: KubeObject, manager: string, subresource: Subresource): ManagedFields | undefined {
+  return at<ManagedFields[]>(live, ['metadata', 'managedFields'])?.find(
+    (each) => each.manager === manager && each.operation === 'Apply' && each.subresource === subresource,
+  );
 }
 
 /** Whether the manager has applied just these fields, and they still have these values. */
@@ -122,9 +143,7 @@ export function isInPlace(
   manager: string,
   subresource: Subresource,
 ): boolean {
-  const entry = at<ManagedFields[]>(live, ['metadata', 'managedFields'])?.find(
-    (each) => each.manager === manager && each.operation === 'Apply' && each.subresource === subresource,
-  );
+  const entry = entryOf(live, manager, subresource);
   return Object.keys(part).length === 0 ? !entry : holds(entry?.fieldsV1, part, live, true);
 }
 

@@ -35,7 +35,7 @@ export class Reading {
   private readonly annotations: readonly string[];
 
   constructor(
-    { reads, selects, annotations = [] }: ReadingOptions<Kind, Kind> & { annotations?: readonly string[] },
+    { reads, selects, annotations = [] }: ReadingOptions & { annotations?: readonly string[] },
     cluster: LiveCluster,
     controller: Controller,
   ) {
@@ -87,6 +87,9 @@ export class Reading {
     const { labels, fields = {}, namespace } = selector;
     const unknown = Object.keys(selector).find((key) => !['namespace', 'labels', 'fields'].includes(key));
     if (unknown) return `A selector has no ${JSON.stringify(unknown)}. Give it namespace, labels or fields.`;
+    // Kubernetes reads a missing selector as "all" in some places and as "none" in others.
+    const blank = (['labels', 'fields'] as const).find((key) => key in selector && !selector[key]);
+    if (blank) return `The ${blank} to select by are missing. Give {} for all objects, or do not select.`;
     if (namespace === '' && kind.scope === 'Namespaced')
       return `The namespace in which to select a ${kind.kind} is empty. Name one, or leave it out.`;
     if (role === 'read' && Object.keys(fields).some((field) => field !== 'metadata'))

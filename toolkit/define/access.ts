@@ -7,6 +7,14 @@ import type { KubeObject } from '../kinds/resource.js';
 /** A kind, or a kind with options. */
 export type Access<K extends Kind, Options = unknown> = K | (Reach<K> & Options);
 
+/** The kinds in a list of entries. Inferring the entries whole is what lets each be of another kind. */
+export type KindIn<Entry> = Entry extends Kind ? Entry : Entry extends Reach<infer K> ? K : never;
+
+export type ReadEntry = Access<Kind, ReadOptions>;
+export type SelectEntry = Access<Kind, SelectOptions>;
+export type PatchEntry = Access<Kind, PatchOptions>;
+export type DeleteEntry = Access<Kind>;
+
 interface Reach<K extends Kind> {
   readonly kind: K;
   /**
@@ -38,11 +46,14 @@ export interface PatchOptions {
 }
 
 /** The kinds that any controller can look at. */
-export interface ReadingOptions<Reads extends Kind, Selects extends Kind> {
+export interface ReadingOptions<
+  Reads extends ReadEntry = ReadEntry,
+  Selects extends SelectEntry = SelectEntry,
+> {
   /** The kinds that it reads with `get`. Only the objects that it has asked for are held in full. */
-  readonly reads?: readonly Access<Reads, ReadOptions>[];
+  readonly reads?: readonly Reads[];
   /** The kinds that it searches with `select`. They are cached, but a Secret's or ConfigMap's data only while selected. */
-  readonly selects?: readonly Access<Selects, SelectOptions>[];
+  readonly selects?: readonly Selects[];
 }
 
 /** Which objects `select` gives: those that meet all of these. */

@@ -1,7 +1,8 @@
 // A controller's declaration. It is plain data, so an install can read it without loading the runtime.
 import type { Duration } from 'cdk8s';
 import { type Kind, type ObjectOf, idOf } from '../kinds/kind.js';
-import { type Access, type PatchOptions, type ReadingOptions, expanded } from './access.js';
+import type { DeleteEntry, KindIn, PatchEntry, ReadEntry, ReadingOptions, SelectEntry } from './access.js';
+import { expanded } from './access.js';
 import type { Context, Outcome, StatusOf } from './context.js';
 import { checkDeclaration } from './declaration-checks.js';
 import type { Group, GroupContext } from './group-context.js';
@@ -77,7 +78,10 @@ export interface CommonOptions<Cached extends Kind, S extends SettingSchemas, An
 }
 
 /** The object, with only the annotations that its controller declares. */
-export type Reconciled<K extends Kind, Annotation extends string> = Omit<ObjectOf<K>, 'metadata'> & {
+export type Reconciled<K extends Kind, Annotation extends string> = {
+  // Not `Omit`, which would lose the named fields of a loose object.
+  [Field in keyof ObjectOf<K> as Exclude<Field, 'metadata'>]: ObjectOf<K>[Field];
+} & {
   readonly metadata: Omit<ObjectOf<K>['metadata'], 'annotations'> & {
     readonly annotations?: { readonly [Name in Annotation]?: string };
   };
@@ -87,14 +91,14 @@ export type Reconciled<K extends Kind, Annotation extends string> = Omit<ObjectO
 export interface ControllerOptions<
   K extends Kind,
   Owns extends Kind,
-  Reads extends Kind,
+  Reads extends ReadEntry,
   Observes extends Kind,
   S extends SettingSchemas,
   Annotation extends string,
   Remembered extends string = never,
-  Selects extends Kind = never,
-  Patches extends Kind = never,
-  Deletes extends Kind = never,
+  Selects extends SelectEntry = never,
+  Patches extends PatchEntry = never,
+  Deletes extends DeleteEntry = never,
 >
   extends CommonOptions<K, S, Annotation>, ReadingOptions<Reads, Selects> {
   /**
@@ -114,9 +118,9 @@ export interface ControllerOptions<
   /** The kinds of its children. */
   readonly owns?: readonly Owns[];
   /** The kinds of other people's objects on which it sets fields with `patch`. */
-  readonly patches?: readonly Access<Patches, PatchOptions>[];
+  readonly patches?: readonly Patches[];
   /** The kinds of other people's objects that it may `delete`. Each is under `reads` or `selects` too. */
-  readonly deletes?: readonly Access<Deletes>[];
+  readonly deletes?: readonly Deletes[];
   /** The kinds that its children create, such as a Deployment's pods. With `Pod`, `Ready` says why one fails. */
   readonly observes?: readonly Observes[];
   /** The keys under which it stores values with `remember`. */
@@ -127,7 +131,16 @@ export interface ControllerOptions<
    */
   reconcile(
     object: Reconciled<K, Annotation>,
-    context: Context<Owns, Reads, Observes, SettingValues<S>, Remembered, Selects, Patches, Deletes>,
+    context: Context<
+      Owns,
+      KindIn<Reads>,
+      Observes,
+      SettingValues<S>,
+      Remembered,
+      KindIn<Selects>,
+      KindIn<Patches>,
+      KindIn<Deletes>
+    >,
   ): Promise<Outcome<StatusOf<K>> | void> | Outcome<StatusOf<K>> | void;
   /**
    * Cleans up outside the cluster. A finalizer, which is stored before the first `reconcile`, keeps a deleted
@@ -137,7 +150,16 @@ export interface ControllerOptions<
   finalize?(
     object: Reconciled<K, Annotation>,
     context: Omit<
-      Context<Owns, Reads, Observes, SettingValues<S>, Remembered, Selects, Patches, Deletes>,
+      Context<
+        Owns,
+        KindIn<Reads>,
+        Observes,
+        SettingValues<S>,
+        Remembered,
+        KindIn<Selects>,
+        KindIn<Patches>,
+        KindIn<Deletes>
+      >,
       'apply' | 'generated' | 'patch'
     >,
   ): unknown;
@@ -148,8 +170,8 @@ export interface GroupControllerOptions<
   Head extends Kind,
   Member extends Kind,
   S extends SettingSchemas,
-  Reads extends Kind = never,
-  Selects extends Kind = never,
+  Reads extends ReadEntry = never,
+  Selects extends SelectEntry = never,
 >
   extends CommonOptions<Head | Member, S, string>, ReadingOptions<Reads, Selects> {
   /** The members' kind. It differs from the head's, and has the same scope. */
@@ -162,7 +184,7 @@ export interface GroupControllerOptions<
    */
   reconcile(
     group: Group<Head, Member>,
-    context: GroupContext<Head, Member, SettingValues<S>, Reads, Selects>,
+    context: GroupContext<Head, Member, SettingValues<S>, KindIn<Reads>, KindIn<Selects>>,
   ): Promise<Pick<Outcome, 'requeueAfter'> | void>;
 }
 
@@ -178,16 +200,16 @@ export interface Controller<S extends SettingSchemas = SettingSchemas> {
 export type ObjectOptions = ControllerOptions<
   Kind,
   Kind,
-  Kind,
+  ReadEntry,
   Kind,
   SettingSchemas,
   string,
   string,
-  Kind,
-  Kind,
-  Kind
+  SelectEntry,
+  PatchEntry,
+  DeleteEntry
 >;
-export type GroupOptions = GroupControllerOptions<Kind, Kind, SettingSchemas, Kind, Kind>;
+export type GroupOptions = GroupControllerOptions<Kind, Kind, SettingSchemas, ReadEntry, SelectEntry>;
 
 /** A controller as the toolkit sees it. */
 export interface Declaration extends Controller {
@@ -204,14 +226,14 @@ export type NoSettings = Readonly<Record<never, never>>;
 export function defineController<
   K extends Kind,
   Owns extends Kind = never,
-  Reads extends Kind = never,
+  Reads extends ReadEntry = never,
   Observes extends Kind = never,
   S extends SettingSchemas = NoSettings,
   Annotation extends string = never,
   Remembered extends string = never,
-  Selects extends Kind = never,
-  Patches extends Kind = never,
-  Deletes extends Kind = never,
+  Selects extends SelectEntry = never,
+  Patches extends PatchEntry = never,
+  Deletes extends DeleteEntry = never,
 >(
   kind: K,
   options: ControllerOptions<K, Owns, Reads, Observes, S, Annotation, Remembered, Selects, Patches, Deletes>,
@@ -228,8 +250,8 @@ export function defineGroupController<
   Head extends Kind,
   Member extends Kind,
   S extends SettingSchemas = NoSettings,
-  Reads extends Kind = never,
-  Selects extends Kind = never,
+  Reads extends ReadEntry = never,
+  Selects extends SelectEntry = never,
 >(head: Head, options: GroupControllerOptions<Head, Member, S, Reads, Selects>): Controller<S> {
   if (head.scope !== options.members.scope || idOf(head) === idOf(options.members)) {
     throw new Error(`The members of a ${head.kind} must be of another kind, with the same scope.`);

@@ -5,7 +5,7 @@ import { isLabelKey, isNamespaceName } from '../kinds/names.js';
 import { type Access, type ReadingOptions, expanded } from './access.js';
 import type { Only } from './only.js';
 
-interface Declared extends ReadingOptions<Kind, Kind> {
+interface Declared extends ReadingOptions {
   readonly name?: string;
   readonly owns?: readonly Kind[];
   readonly patches?: readonly Access<Kind>[];
@@ -14,6 +14,14 @@ interface Declared extends ReadingOptions<Kind, Kind> {
   readonly secondary?: boolean;
 }
 
+/** The compiler lets a misspelt one pass, and a field would then go that was meant to be retained. */
+const ENTRY_OPTIONS = {
+  reads: ['names'],
+  selects: ['labels'],
+  patches: ['status', 'retain', 'overwrite'],
+  deletes: [],
+};
+
 export function checkDeclaration(kind: Kind, options: Declared): void {
   const beyondReach = options.owns?.find(({ scope }) => scope === 'Cluster' && kind.scope === 'Namespaced');
   if (beyondReach) {
@@ -21,8 +29,22 @@ export function checkDeclaration(kind: Kind, options: Declared): void {
       `A namespaced ${kind.kind} cannot own a cluster-scoped ${beyondReach.kind}. Give ${kind.kind} the scope Cluster.`,
     );
   }
-  const problem = problemWithAccess(options) ?? problemWithOnly(options) ?? problemWithSecondary(options);
+  const problem =
+    problemWithEntries(options) ??
+    problemWithAccess(options) ??
+    problemWithOnly(options) ??
+    problemWithSecondary(options);
   if (problem) throw new Error(`The controller of ${kind.kind} ${problem}`);
+}
+
+function problemWithEntries(options: Declared): string | undefined {
+  for (const [option, own] of Object.entries(ENTRY_OPTIONS)) {
+    const known = ['kind', 'allNamespaces', ...own];
+    const entries = expanded<unknown>(options[option as keyof typeof ENTRY_OPTIONS]);
+    const unknown = entries.flatMap(Object.keys).find((key) => !known.includes(key));
+    if (unknown) return `has ${unknown} in an entry of "${option}". Choose from ${known.join(', ')}.`;
+  }
+  return undefined;
 }
 
 function problemWithAccess({ reads, selects, patches, deletes }: Declared): string | undefined {

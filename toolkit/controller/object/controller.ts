@@ -15,7 +15,7 @@ import type { Runtime } from '../runtime.js';
 import { UserCode } from '../user-code.js';
 import { Children } from './children.js';
 import { ObjectContext } from './context.js';
-import { addFinalizer, asksToWait, finalize } from './finalizer.js';
+import { addFinalizer, asksToWait, finalize, watchForDroppedFinalizers } from './finalizer.js';
 import { Memory } from './memory.js';
 import type { Owners } from './owners.js';
 import { Patches } from './patches.js';
@@ -72,6 +72,7 @@ export function createObjectController(
       .map(({ metadata }) => keyOf(metadata));
   owners.register(heads);
   for (const view of new Set([...owns, ...observes])) controller.watch({ view, keysOf: ownerKeys });
+  const dropped = options.only && watchForDroppedFinalizers(cluster.cacheOf(heads), options.only, finalizer);
   for (const { view } of patchables) controller.watchReads(view);
 
   function begin(pass: Pass, object: KubeObject): Work {
@@ -108,7 +109,9 @@ export function createObjectController(
     if (!head) return {};
     if (isTerminating(head) || !isMarked(head, options.only)) {
       const hasCleanup = !!options.finalize || patchables.length > 0;
-      return finalize(pass, head, finalizer, hasCleanup ? () => cleanUp(pass, head) : undefined);
+      const isOwed = dropped?.has(head.metadata.uid) && !isTerminating(head);
+      const leaving = isOwed ? await addFinalizer(pass, head, finalizer) : head;
+      return finalize(pass, leaving, finalizer, hasCleanup ? () => cleanUp(pass, leaving) : undefined);
     }
     const object = hasFinalizer ? await addFinalizer(pass, head, finalizer) : head;
     const { children, patches, call } = begin(pass, object);

@@ -1,7 +1,9 @@
 // The finalizer that keeps a deleted object until its controller has cleaned up.
+import type { Cache } from '../../cache/cache.js';
 import { Marks } from '../../children/marks.js';
 import { StaleView, hasCode } from '../../client/errors.js';
 import { TerminalError } from '../../define/errors.js';
+import { type Only, isMarked } from '../../define/only.js';
 import { type Fields, isObject } from '../../kinds/json.js';
 import { type Kind, groupOf } from '../../kinds/kind.js';
 import { type KubeObject, isTerminating } from '../../kinds/resource.js';
@@ -51,6 +53,19 @@ export async function finalize(
     'FinalizerLeft',
     `No controller of this version removes the finalizer ${left}. Clean up what it stood for, then run: ${commandToFree(pass.host.heads.kind, object, left)}`,
   );
+}
+
+/** The uids of the objects that have lost their mark and their finalizer in one edit, as with `kubectl replace`. */
+export function watchForDroppedFinalizers(cache: Cache, only: Only, finalizer: string): ReadonlySet<string> {
+  const uids = new Set<string>();
+  cache.onChange((before, after) => {
+    if (!before) return;
+    if (!after || isMarked(after, only) || finalizersOf(after).includes(finalizer))
+      uids.delete(before.metadata.uid);
+    else if (isMarked(before, only) && finalizersOf(before).includes(finalizer))
+      uids.add(before.metadata.uid);
+  });
+  return uids;
 }
 
 /** For when the operator can no longer even see the objects of a namespace. */

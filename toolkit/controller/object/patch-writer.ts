@@ -1,7 +1,7 @@
 // Brings one target to hold one patch, and decides who gets a field that two writers want.
 import type { Write } from '../../cache/cluster.js';
 import { type Patch, type Subresource, isInPlace, managerFor, ownerBehind } from '../../children/patch.js';
-import { partOf, targetId } from '../../children/patch.js';
+import { partOf, receiptFor, targetId, wasEdited } from '../../children/patch.js';
 import { type Conflict, conflictsOf } from '../../client/errors.js';
 import { FieldConflict } from '../../define/errors.js';
 import type { KubeObject } from '../../kinds/resource.js';
@@ -9,20 +9,21 @@ import { entriesIn } from './memory.js';
 import { type Scope, titleOf } from './scope.js';
 
 /**
- * Throws `FieldConflict` if a field is another writer's to keep.
+ * Resolves to the receipt for the patch. Throws `FieldConflict` if a field is another writer's to keep.
  *
- * @param wasOurs the owner has written these very fields before, so another value there is an edit to undo
+ * @param receipt from the last time that the owner wrote to this target
  */
 export async function writePatch(
   scope: Scope,
   patch: Patch,
   found: KubeObject,
-  wasOurs: boolean,
-): Promise<void> {
+  receipt?: string,
+): Promise<string> {
   const { pass, object, kind, owners } = scope;
   const { declared, name, fields } = patch;
   const manager = managerFor(pass.host.name, kind, object.metadata);
   const subresources: Subresource[] = declared.status ? [undefined, 'status'] : [undefined];
+  const isRepair = wasEdited(receipt, receiptFor(patch, found, manager));
   let live = found;
   for (const subresource of subresources) {
     const body = partOf(fields, subresource, live);
@@ -40,7 +41,7 @@ export async function writePatch(
     } catch (error) {
       const conflicts = conflictsOf(error);
       if (conflicts.length === 0) throw error;
-      const lost = conflicts.find((each) => !mayTake(scope, patch, manager, each, wasOurs));
+      const lost = conflicts.find((each) => !mayTake(scope, patch, manager, each, isRepair));
       if (lost) {
         owners.clashes.set(object.metadata.uid, {
           manager,
@@ -52,12 +53,13 @@ export async function writePatch(
       live = await send({ seen: read ?? live, mode: 'force' });
     }
   }
+  return receiptFor(patch, live, manager);
 }
 
-function mayTake(scope: Scope, patch: Patch, us: string, { manager }: Conflict, wasOurs: boolean): boolean {
+function mayTake(scope: Scope, patch: Patch, us: string, { manager }: Conflict, isRepair: boolean): boolean {
   const { pass, owners, marks } = scope;
   const rival = ownerBehind(manager);
-  if (!rival) return wasOurs || !!patch.declared.overwrite;
+  if (!rival) return isRepair || !!patch.declared.overwrite;
   const target = targetId(patch.declared, patch.name);
   // Two owners that wait for each other, as in a swap of keys, would do so for ever.
   const waiting = [...owners.clashes].find(

@@ -1,6 +1,7 @@
-// One owner's patches during one pass. Nothing on a target leads back to its owner, so the owner keeps a list of its
-// targets in an annotation. A target is on that list before the first write to it, and until its fields have gone.
+// One owner's patches during one pass. The owner keeps a list of its targets in an annotation. A target is on that list
+// before the first write to it and until its fields have gone, so that no late cache can hide one.
 import pLimit from 'p-limit';
+import { patchersOf } from '../../cache/slim.js';
 import { isSecret } from '../../children/child.js';
 import { dataOf } from '../../children/generated.js';
 import {
@@ -8,14 +9,15 @@ import {
   declarationFor,
   fieldsOf,
   invalidPatch,
-  shapeOf,
+  managerFor,
   targetId,
 } from '../../children/patch.js';
+import { hasCode } from '../../client/errors.js';
 import type { PatchOf } from '../../define/access.js';
 import type { Applied } from '../../define/context.js';
 import { TargetMissing, outOfReach } from '../../define/errors.js';
 import type { Kind } from '../../kinds/kind.js';
-import { type KubeObject, nameOf } from '../../kinds/resource.js';
+import { nameOf } from '../../kinds/resource.js';
 import { Braked, failureOf, isRefusal, isShown } from '../failures.js';
 import { reaches, resolve } from '../reading.js';
 import type { Ending, Failure } from '../record.js';
@@ -29,7 +31,7 @@ type Listing = readonly (PatchOf<Kind> | false | undefined)[];
 const MAX_TARGETS = 2000;
 const MAX_AT_ONCE = 8;
 
-/** On the list, in place of a shape, for a target whose first write may not have happened. */
+/** On the list, in place of a receipt, for a target whose first write may not have happened. */
 const INTENDED = '';
 
 const PATCHED = { holds: true, reason: 'Patched', message: 'Every patch is in place.' };
@@ -116,19 +118,20 @@ export class Patches {
       return { id, patch, live };
     });
     await this.record(targets.map(({ id }) => [id, recorded[id] ?? INTENDED]));
-    const shapes = await this.forEach(targets, async ({ id, patch, live }) => {
-      const shape = shapeOf(patch, live);
-      await writePatch(scope, patch, live, recorded[id] === shape);
-      return [id, shape] as const;
-    });
-    await this.record(shapes);
+    const receipts = await this.forEach(
+      targets,
+      async ({ id, patch, live }) => [id, await writePatch(scope, patch, live, recorded[id])] as const,
+    );
+    await this.record(receipts);
   }
 
   /** Takes the owner's fields from all its targets but these. */
   private async withdraw(kept: ReadonlySet<string>): Promise<void> {
     const { scope } = this;
     const { pass, patchables } = scope;
-    const surplus = Object.keys(this.recorded).filter((id) => !kept.has(id));
+    const surplus = [...new Set([...Object.keys(this.recorded), ...this.cachedTargets()])].filter(
+      (id) => !kept.has(id),
+    );
     if (surplus.length === 0) return;
     await pass.confirmReads();
     const withdrawn = await this.forEach(surplus, async (id) => {
@@ -137,20 +140,41 @@ export class Patches {
       const declared = patchables.find(
         (each) => targetId(each, name) === id && reaches(pass, each, name.namespace),
       );
-      const live = declared && !declared.retain ? await this.fetch({ declared, name }) : undefined;
-      if (declared && live) await writePatch(scope, { declared, name, fields: {} }, live, false);
+      if (declared && !declared.retain) await this.takeAway({ declared, name, fields: {} });
       return [id, undefined] as const;
     });
     await this.record(withdrawn);
   }
 
-  /** Not from the cache, which may not show yet a write of ours whose reply was lost. */
-  private fetch({
-    declared: { view },
-    name,
-  }: Omit<Patch, 'fields'>): Promise<KubeObject | undefined> | undefined {
-    const { cluster } = this.scope.pass.host;
-    return cluster.isInstalled(view) ? cluster.fetch(view, name) : undefined;
+  /** `kubectl replace` drops the owner's list, so the cache is asked too. */
+  private cachedTargets(): string[] {
+    const { pass, patchables, kind, object } = this.scope;
+    const { cluster, name: us } = pass.host;
+    const manager = managerFor(us, kind, object.metadata);
+    return patchables
+      .filter(({ retain }) => !retain)
+      .flatMap((declared) =>
+        cluster
+          .find(declared.view, patchersOf, manager, '')
+          .filter(({ metadata }) => reaches(pass, declared, metadata.namespace))
+          .map(({ metadata }) => targetId(declared, metadata)),
+      );
+  }
+
+  private async takeAway(empty: Patch): Promise<void> {
+    const { pass } = this.scope;
+    const { cluster } = pass.host;
+    const { view } = empty.declared;
+    // Not from the cache, which may not show yet a write of ours whose reply was lost.
+    const live = cluster.isInstalled(view) ? await cluster.fetch(view, empty.name) : undefined;
+    try {
+      if (live) await writePatch(this.scope, empty, live);
+    } catch (error) {
+      // The target needs a field or is immutable. No waiting changes that, so its owner is not held up.
+      if (!hasCode(error, 422)) throw error;
+      const message = `The fields on the ${titleOf(this.scope, view, empty.name)} stay, because it is not valid without them: ${error.message}`;
+      pass.announce({ type: 'Warning', reason: 'FieldsLeft', message });
+    }
   }
 
   /** Resolves to the results of those that were not refused, since one target holds up no other. */

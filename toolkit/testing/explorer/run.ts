@@ -98,12 +98,12 @@ export class Run {
   /** Leaves the namespace empty. Deleting it too would cost the cluster more than the run did. */
   async cleanUp(): Promise<void> {
     await this.deleteRoots();
-    for (const path of this.allPaths()) await this.rig.admin.attempt('DELETE', path);
+    for (const path of this.ownPaths()) await this.rig.admin.attempt('DELETE', path);
   }
 
   /** For after a failure, with the operator stopped, which may never let its objects go. */
   async abandon(): Promise<void> {
-    for (const path of this.allPaths()) {
+    for (const path of this.ownPaths()) {
       await this.rig.admin.attempt('PATCH', path, { metadata: { finalizers: null } });
       await this.rig.admin.attempt('DELETE', path);
     }
@@ -131,6 +131,16 @@ export class Run {
 
   private allPaths(): string[] {
     return [...new Set([...this.paths, ...this.exchanges.filter(isStoredWrite).map(objectPathOf)])];
+  }
+
+  /** Without the objects that all runs share, such as a server whose status counts this run's databases. */
+  private ownPaths(): string[] {
+    const created = this.exchanges
+      .filter((each) => isStoredWrite(each) && each.status === 201)
+      .map(objectPathOf);
+    return this.allPaths().filter(
+      (path) => this.paths.has(path) || created.includes(path) || path.includes(this.namespace),
+    );
   }
 
   private async objects(): Promise<Stored[]> {
