@@ -9,10 +9,10 @@ import { join } from 'node:path';
 import { ApiObject, Chart, JsonPatch, Testing } from 'cdk8s';
 import * as v from 'valibot';
 import { afterAll, expect, test } from 'vitest';
-import { OperatorInstall } from '../../constructs/index.js';
+import { CustomObject, OperatorInstall } from '../../constructs/index.js';
 import { defineKind, kinds } from '../../toolkit/index.js';
 import { expandArguments } from '../../toolkit/install/arguments.js';
-import { BackupPolicy, operatorOf } from '../support/every-feature.js';
+import { BackupPolicy, crdsOf, operatorOf } from '../support/every-feature.js';
 
 const Site = defineKind({ group: 'example.com', version: 'v1', kind: 'Site', spec: v.object({}) });
 
@@ -230,4 +230,37 @@ test('a bundle that does not fit, and a cluster-scoped kind in a few namespaces,
   expect(() => synthesize({ operator: operatorOf(BackupPolicy), watchNamespaces: ['a'] })).toThrow(
     'Leave watchNamespaces out',
   );
+});
+
+test.each([
+  [undefined, ['edit', 'view']],
+  [false, []],
+])('with aggregateRoles %s, the roles for people are part of %j', (aggregateRoles, builtIn) => {
+  const roles = synthesize({ aggregateRoles }).all('ClusterRole');
+  const labels = roles.flatMap(({ metadata }) => Object.keys(metadata.labels ?? {}));
+  expect(labels.flatMap((label) => /aggregate-to-(.*)/.exec(label)?.[1] ?? [])).toEqual(builtIn);
+  expect(roles).toHaveLength(3);
+});
+
+test("an operator with only a secondary controller carries neither its kind's CRD nor roles for people", () => {
+  const { all } = synthesize({ operator: operatorOf(Site, { name: 'backup', secondary: true }) });
+  expect([all('CustomResourceDefinition').length, all('ClusterRole').length]).toEqual([0, 1]);
+});
+
+test('a kind with no spec has its fields at the top, in its CRD, its reference and its construct', () => {
+  const withFields = (fields) => defineKind({ group: 'example.com', version: 'v1', kind: 'Route', fields });
+  const Route = withFields(v.strictObject({ host: v.string() }));
+  const { manifests, reference } = crdsOf(Route);
+  const { properties, required } = manifests[0].spec.versions[0].schema.openAPIV3Schema;
+  expect([Object.keys(properties).sort(), required]).toEqual([
+    ['apiVersion', 'host', 'kind', 'metadata', 'status'],
+    ['host'],
+  ]);
+  expect(reference).toContain('| `host` | string | required |');
+  expect(
+    new CustomObject(Testing.chart(), 'r', Route, { metadata: { name: 'a' }, host: 'a' }).toJson().host,
+  ).toBe('a');
+  expect(() => new CustomObject(Testing.chart(), 'r', Route, {})).toThrow(/host is not valid/);
+  expect(() => crdsOf(withFields(v.object({ kind: v.string() })))).toThrow(/Every object has the field kind/);
+  expect(() => crdsOf(withFields(v.record(v.string(), v.string())))).toThrow(/plain v.object/);
 });

@@ -100,8 +100,12 @@ describe.concurrent('a patch', () => {
     await here.ready();
     await here.keep({ theirs: '1' });
     await here.reason('FieldConflict');
+    await here.keep({ theirs: '0' });
+    await here.ready();
+    await here.patch(ConfigMap, 'shared', { data: { theirs: 'edited' } });
+    await here.reason('FieldConflict');
     await here.delete(Thing, 't');
-    await here.has({});
+    await here.has({ theirs: 'edited' });
   });
 
   test('is taken away after kubectl replace has dropped the annotations of its owner', async () => {
@@ -152,7 +156,7 @@ describe.concurrent('a patch', () => {
       { kind: 'ConfigMap', metadata: { namespace: there.namespace, name: 'shared' }, data: { theirs } },
     ];
     await here.rover('first', far('1'));
-    expect((await here.waitForReady(Rover, 'first')).metadata.finalizers).toBeUndefined();
+    await here.waitForReady(Rover, 'first');
     await here.rover('second', far('2'));
     await here.waitForReason(Rover, 'second', 'FieldConflict');
     await here.patch(Rover, 'first', { spec: { input: '[]' } });
@@ -238,6 +242,49 @@ test('a restart writes nothing, and undoes an edit that was made meanwhile', asy
   await here.has({ a: '1' });
   await scripted.rest();
   expect([...new Set(here.writes().slice(before))]).toEqual(['PATCH configmaps/shared']);
+});
+
+test('an edit is undone though the patch has changed too, also in lists with one key or several', async () => {
+  const here = await scripted.space();
+  const withSidecar = (value: string, more = {}) => {
+    const ports = [{ containerPort: 80, protocol: 'TCP', name: value }];
+    const containers = [{ name: 'side', image: 'side', env: [{ name: 'A', value }], ports, ...more }];
+    return { spec: { template: { spec: { containers } } } };
+  };
+  const patch = (...args) => [{ kind: 'Deployment', metadata: { name: 'web' }, ...withSidecar(...args) }];
+  await here.create(Deployment, make.deployment('web'));
+  await here.thing(patchInput, patch('one'));
+  await here.ready();
+  await scripted.cluster.stopOperator();
+  await here.kubectl(`patch deployment web -p ${JSON.stringify(withSidecar('edited'))}`);
+  await here.edit(patch('two', { workingDir: '/' }));
+  await scripted.cluster.restartOperator();
+  await here.ready();
+  const { containers } = (await here.get(Deployment, 'web')).spec.template.spec;
+  expect(containers).toContainEqual(
+    expect.objectContaining(withSidecar('two').spec.template.spec.containers[0]),
+  );
+});
+
+test('a namespace that is no longer served holds up no other target, and no owner', async () => {
+  const [here, there] = [await sharing(), await sharing()];
+  const login = ({ namespace }, token: string) => ({
+    kind: 'Secret',
+    metadata: { namespace, name: 'login' },
+    stringData: { token },
+  });
+  for (const each of [here, there]) await each.create(Secret, { metadata: { name: 'login' } });
+  await here.rover('r', [login(there, '1'), login(here, '1')]);
+  await here.waitForReady(Rover, 'r');
+  await scripted.cluster.stopOperator();
+  await scripted.rig.startReplica({ args: [`--namespace=${here.namespace}`] });
+  await here.patch(Rover, 'r', { spec: { input: JSON.stringify([login(there, '2'), login(here, '2')]) } });
+  await here.waitForReason(Rover, 'r', 'WriteRejected');
+  expect((await here.get(Secret, 'login')).data).toEqual({ token: btoa('2') });
+  await here.delete(Rover, 'r');
+  await eventually(() => here.events('FieldsLeft')).toContainEqual(expect.stringContaining('does not serve'));
+  await scripted.rig.stopReplicas();
+  await scripted.cluster.restartOperator();
 });
 
 test('a patch whose reply was lost is taken away, though no watch has shown it', async () => {

@@ -247,6 +247,21 @@ describe('ctx.delete', () => {
     await eventually(() => here.events('Deleted')).toHaveLength(2);
   });
 
+  test('confirms a selection once for many deletes, and is followed by a pass without them', async () => {
+    const here = await scripted.space();
+    for (const name of ['a', 'b', 'c']) await here.create(Pod, pod(name));
+    await scripted.rest();
+    await here.thing(async ({ ctx, kinds }) => {
+      const pods = await ctx.select(kinds.Pod);
+      for (const each of pods) await ctx.delete(each);
+      return { status: { note: `${pods.length}` } };
+    });
+    await notes(here, '0');
+    expect(
+      scripted.rig.proxy.exchanges.filter(({ path }) => path.includes(`${here.namespace}/pods?`)),
+    ).toHaveLength(1);
+  });
+
   test('refuses a kind that is not declared, another namespace, and an object that was not read', async () => {
     const [here, there] = [await scripted.space(), await scripted.space()];
     await here.create(Secret, secret('s', { stuck: 'yes' }));

@@ -74,6 +74,12 @@ export class Cache<T extends KubeObject = KubeObject> {
     );
   }
 
+  refusalIn(namespace: string): string | undefined {
+    const watch = this.watchOf(namespace);
+    if (watch) return watch.isForbidden ? watch.problem : undefined;
+    return `The operator does not serve the namespace ${namespace}, so it cannot use a ${this.kind.kind} there.`;
+  }
+
   /** Throws where the cache has no list, since the object might then exist all the same. */
   get(key: Key): T | undefined {
     return this.storeOf(namespaceOf(key)).get(key);
@@ -123,9 +129,6 @@ export class Cache<T extends KubeObject = KubeObject> {
   private storeOf(namespace: string): Store<T> {
     const watch = this.watchOf(namespace);
     if (watch?.hasListed) return watch.store;
-    throw new Error(
-      watch?.problem ??
-        `The operator does not serve the namespace ${namespace}, so it cannot use a ${this.kind.kind} there.`,
-    );
+    throw new Error(watch?.problem ?? this.refusalIn(namespace));
   }
 }

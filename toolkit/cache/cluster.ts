@@ -57,6 +57,9 @@ export interface Cluster {
   /** Whether the cache lags by no more than its watch does. */
   isCurrent(view: View, namespace: string): boolean;
 
+  /** Why the operator cannot work in this namespace, if it does not serve that or has no rights there. */
+  refusalIn(view: View, namespace: string): string | undefined;
+
   /** False while the API server says that it has no such kind. It is true for a kind that is reconciled. */
   isInstalled(view: View): boolean;
 

@@ -78,6 +78,10 @@ export class LiveCluster implements Cluster {
     return this.cacheOf(view).isCurrent(namespace);
   }
 
+  refusalIn(view: View, namespace: string): string | undefined {
+    return this.cacheOf(view).refusalIn(namespace);
+  }
+
   isInstalled(view: View): boolean {
     return !this.cacheOf(view).isMissing;
   }

@@ -112,30 +112,6 @@ function withTransitionTimes(status: Fields, live: KubeObject): Fields {
   return { ...status, conditions };
 }
 
-/**
- * What an owner keeps of a patch that it has written: which fields of which very object it asked for, and which it
- * then owned. It covers no value outside a list, so none of a Secret.
- */
-export function receiptFor({ fields }: Patch, live: KubeObject, manager: string): string {
-  const shape = (value: unknown): unknown =>
-    isObject(value) && !Array.isArray(value)
-      ? Object.fromEntries(Object.entries(value).map(([field, inner]) => [field, shape(inner)]))
-      : Array.isArray(value) && value;
-  const owned = [undefined, 'status' as const].map((each) => entryOf(live, manager, each)?.fieldsV1);
-  return [[live.metadata.uid, shape(fields)], owned].map((part) => digest(part).slice(0, 8)).join('.');
-}
-
-/** Whether the owner asks for the same fields as before, and somebody has taken one of them from it since. */
-export function wasEdited(before: string | undefined, now: string): boolean {
-  return before !== now && before?.split('.')[0] === now.split('.')[0];
-}
-
-function entryOf(live: KubeObject, manager: string, subresource: Subresource): ManagedFields | undefined {
-  return at<ManagedFields[]>(live, ['metadata', 'managedFields'])?.find(
-    (each) => each.manager === manager && each.operation === 'Apply' && each.subresource === subresource,
-  );
-}
-
 /** Whether the manager has applied just these fields, and they still have these values. */
 export function isInPlace(
   part: Fields,
@@ -143,7 +119,9 @@ export function isInPlace(
   manager: string,
   subresource: Subresource,
 ): boolean {
-  const entry = entryOf(live, manager, subresource);
+  const entry = at<ManagedFields[]>(live, ['metadata', 'managedFields'])?.find(
+    (each) => each.manager === manager && each.operation === 'Apply' && each.subresource === subresource,
+  );
   return Object.keys(part).length === 0 ? !entry : holds(entry?.fieldsV1, part, live, true);
 }
 

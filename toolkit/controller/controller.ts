@@ -308,10 +308,12 @@ const conditionFor = (name: string): string =>
 
 const ENDED = new StaleView('This pass has ended, so it cannot write.');
 
-/** A pass's own write is no news to it. In another view of the same kind it is, since the pass may have read that. */
+/** A pass's own write is no news to it, unless that shows in a view which the controller reads or selects from. */
 function othersAmong(heard: readonly Change[], { writes }: PassRecord): Change[] {
   const own = new Map(writes.map((attempt) => [stateAfter(attempt), attempt.write.view]));
-  return heard.filter(({ state, view }) => own.get(state) !== view);
+  return heard.filter(
+    ({ state, view }) => own.get(state) !== view || view.role === 'read' || view.role === 'selected',
+  );
 }
 
 function hasNewSpec(before: KubeObject | undefined, after: KubeObject | undefined): boolean {

@@ -155,7 +155,7 @@ export class Pass {
         // An object that changes all the time would never be confirmed otherwise.
         const isRecent = this.cause.refreshed?.has(readId(read));
         const isCurrent = isRecent || this.agrees(read.found, await limit(() => this.fetch(read)));
-        this.reads[index] = { ...read, isRefreshed: true };
+        this.reads[index] = { ...read, isRefreshed: true, isConfirmed: isCurrent };
         return isCurrent ? undefined : read.view.kind.kind;
       }),
     );

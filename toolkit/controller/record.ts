@@ -38,6 +38,8 @@ export interface Read {
   readonly of: ObjectName | Query;
   readonly found: readonly KubeObject[];
   readonly isRefreshed?: boolean;
+  /** The API server has agreed with it. */
+  readonly isConfirmed?: boolean;
 }
 
 /** What a write is for. */

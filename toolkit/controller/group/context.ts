@@ -81,7 +81,8 @@ export function groupContext(scope: GroupScope, code: UserCode): GroupContext<Ki
     delete: (member) =>
       code.write('delete', async () => {
         const seen = code.originalOf(member);
-        if (reading.views.length > 0) await pass.confirmReads(({ view }) => reading.views.includes(view));
+        if (reading.views.length > 0)
+          await pass.confirmReads(({ view, isConfirmed }) => !isConfirmed && reading.views.includes(view));
         await send({ verb: 'delete', view: members, name: seen.metadata, seen }, { action: 'delete' });
       }),
     patchMetadata: (kind, object, metadata) =>

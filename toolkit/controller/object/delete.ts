@@ -23,7 +23,8 @@ export async function deleteObject({ pass, owns, deletes }: Scope, seen: KubeObj
     if (!reaches(pass, declared, namespace)) throw outOfReach(view.kind, namespace, 'deletes');
   }
   if (isTerminating(seen)) return;
-  await pass.confirmReads();
+  // Once is enough, or a loop over a selection would list it again for each object.
+  await pass.confirmReads(({ isConfirmed }) => !isConfirmed);
   const purpose = { action: 'delete', why: 'the controller asked for that' };
   await pass.write({ verb: 'delete', view, name: seen.metadata, seen }, purpose);
 }

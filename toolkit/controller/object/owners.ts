@@ -80,12 +80,9 @@ export class Owners {
     const [view, second] = this.views.filter((each) => each.kind.kind === kind);
     // A name that was too long ends in a digest.
     if (!view || second || path.includes('~')) return undefined;
-    try {
-      return { owner: cluster.get(view, nameOf(path.includes('/') ? path : `/${path}`)) };
-    } catch {
-      // Another install serves that namespace.
-      return undefined;
-    }
+    const name = nameOf(path.includes('/') ? path : `/${path}`);
+    // Another install may serve that namespace.
+    return cluster.refusalIn(view, name.namespace) ? undefined : { owner: cluster.get(view, name) };
   }
 
   /** True at most once for an owner, and only if no pass can have made a child for it before. */

@@ -1,7 +1,8 @@
 // Brings one target to hold one patch, and decides who gets a field that two writers want.
 import type { Write } from '../../cache/cluster.js';
 import { type Patch, type Subresource, isInPlace, managerFor, ownerBehind } from '../../children/patch.js';
-import { partOf, receiptFor, targetId, wasEdited } from '../../children/patch.js';
+import { partOf, targetId } from '../../children/patch.js';
+import { covers, receiptFor } from '../../children/receipt.js';
 import { type Conflict, conflictsOf } from '../../client/errors.js';
 import { FieldConflict } from '../../define/errors.js';
 import type { KubeObject } from '../../kinds/resource.js';
@@ -17,13 +18,12 @@ export async function writePatch(
   scope: Scope,
   patch: Patch,
   found: KubeObject,
-  receipt?: string,
+  receipt = '',
 ): Promise<string> {
   const { pass, object, kind, owners } = scope;
   const { declared, name, fields } = patch;
   const manager = managerFor(pass.host.name, kind, object.metadata);
   const subresources: Subresource[] = declared.status ? [undefined, 'status'] : [undefined];
-  const isRepair = wasEdited(receipt, receiptFor(patch, found, manager));
   let live = found;
   for (const subresource of subresources) {
     const body = partOf(fields, subresource, live);
@@ -41,7 +41,9 @@ export async function writePatch(
     } catch (error) {
       const conflicts = conflictsOf(error);
       if (conflicts.length === 0) throw error;
-      const lost = conflicts.find((each) => !mayTake(scope, patch, manager, each, isRepair));
+      const lost = conflicts.find(
+        (each) => !mayTake(scope, patch, manager, each, covers(receipt, found, each.field)),
+      );
       if (lost) {
         owners.clashes.set(object.metadata.uid, {
           manager,
@@ -53,13 +55,13 @@ export async function writePatch(
       live = await send({ seen: read ?? live, mode: 'force' });
     }
   }
-  return receiptFor(patch, live, manager);
+  return receiptFor(live, manager, receipt);
 }
 
-function mayTake(scope: Scope, patch: Patch, us: string, { manager }: Conflict, isRepair: boolean): boolean {
+function mayTake(scope: Scope, patch: Patch, us: string, { manager }: Conflict, wasOurs: boolean): boolean {
   const { pass, owners, marks } = scope;
   const rival = ownerBehind(manager);
-  if (!rival) return isRepair || !!patch.declared.overwrite;
+  if (!rival) return wasOurs || !!patch.declared.overwrite;
   const target = targetId(patch.declared, patch.name);
   // Two owners that wait for each other, as in a swap of keys, would do so for ever.
   const waiting = [...owners.clashes].find(

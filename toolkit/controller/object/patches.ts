@@ -15,7 +15,7 @@ import {
 import { hasCode } from '../../client/errors.js';
 import type { PatchOf } from '../../define/access.js';
 import type { Applied } from '../../define/context.js';
-import { TargetMissing, outOfReach } from '../../define/errors.js';
+import { TargetMissing, WriteRejected, outOfReach } from '../../define/errors.js';
 import type { Kind } from '../../kinds/kind.js';
 import { nameOf } from '../../kinds/resource.js';
 import { Braked, failureOf, isRefusal, isShown } from '../failures.js';
@@ -113,6 +113,8 @@ export class Patches {
     owners.clashes.delete(object.metadata.uid);
     const targets = await this.forEach([...patches], async ([id, patch]) => {
       const { view } = patch.declared;
+      const refusal = pass.host.cluster.refusalIn(view, patch.name.namespace);
+      if (refusal) throw new WriteRejected(refusal.replace(/\.$/, ''));
       const live = await pass.get(view, patch.name);
       if (!live) throw new TargetMissing(titleOf(scope, view, patch.name));
       return { id, patch, live };
@@ -165,15 +167,20 @@ export class Patches {
     const { pass } = this.scope;
     const { cluster } = pass.host;
     const { view } = empty.declared;
+    const leave = (why: string): void => {
+      const message = `The fields on the ${titleOf(this.scope, view, empty.name)} stay. ${why}`;
+      pass.announce({ type: 'Warning', reason: 'FieldsLeft', message });
+    };
+    // No waiting changes either of these, so the owner is not held up.
+    const refusal = cluster.refusalIn(view, empty.name.namespace);
+    if (refusal) return leave(refusal);
     // Not from the cache, which may not show yet a write of ours whose reply was lost.
     const live = cluster.isInstalled(view) ? await cluster.fetch(view, empty.name) : undefined;
     try {
       if (live) await writePatch(this.scope, empty, live);
     } catch (error) {
-      // The target needs a field or is immutable. No waiting changes that, so its owner is not held up.
       if (!hasCode(error, 422)) throw error;
-      const message = `The fields on the ${titleOf(this.scope, view, empty.name)} stay, because it is not valid without them: ${error.message}`;
-      pass.announce({ type: 'Warning', reason: 'FieldsLeft', message });
+      leave(`It would not be valid without them: ${error.message}`);
     }
   }
 
