@@ -1,5 +1,5 @@
 // A question about which objects of a view there are, and the index that answers it without a search through all.
-import { type Fields, isObject } from '../kinds/json.js';
+import { isObject } from '../kinds/json.js';
 import { type LabelSelector, matchesLabels } from '../kinds/label-selector.js';
 import type { KubeObject } from '../kinds/resource.js';
 import { type Index, byLabel } from './store.js';
@@ -74,10 +74,12 @@ function firstLeafOf(part: unknown, path: string[] = []): [string[], string | nu
 
 function valuesAt(value: unknown, path: readonly string[]): string[] {
   if (Array.isArray(value)) return value.flatMap((item) => valuesAt(item, path));
-  if (value === undefined) return [];
   const [field, ...rest] = path;
-  return field === undefined ? [String(value as string)] : valuesAt(fieldOf(value, field), rest);
+  if (field !== undefined) return valuesAt(fieldOf(value, field), rest);
+  return typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean'
+    ? [`${value}`]
+    : [];
 }
 
 const fieldOf = (value: unknown, field: string): unknown =>
-  isObject(value) && Object.hasOwn(value, field) ? (value as Fields)[field] : undefined;
+  isObject(value) && Object.hasOwn(value, field) ? value[field] : undefined;

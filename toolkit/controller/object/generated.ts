@@ -86,7 +86,8 @@ export class GeneratedValues {
   async get(name: ObjectName, generation: Generation<string>): Promise<Generated<string>> {
     const { pass, marks } = this.scope;
     const { keys, adopt, retain } = generation;
-    if (!Array.isArray(keys) || keys.length === 0)
+    const isList: boolean = Array.isArray(keys);
+    if (!isList || keys.length === 0)
       throw invalidChild(`Name the keys that are generated in the Secret ${name.name}.`);
     const id = childId(this.view, name);
     if (adopt) this.writer.allowAdoption(id);
