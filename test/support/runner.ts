@@ -10,6 +10,7 @@ const SLOW = [
   'system/explored',
   'system/verify',
   'examples/tutorial',
+  'examples/database',
 ];
 
 /** Starts the slow files first, so that none is left to run alone at the end. A clean clone has no times to go by. */

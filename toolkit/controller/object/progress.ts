@@ -22,7 +22,7 @@ interface Result {
 /** What it waits for has a result too, and that one says why. */
 const WAITING: Result = { isWritten: false };
 
-const MAX_WRITES_AT_ONCE = 8;
+const MAX_WRITES_AT_ONCE = 16;
 
 /** What is on its way out may carry another owner's labels, so that its going would wake nobody. */
 const LEAVING_POLL_MS = 2000;
