@@ -9,6 +9,10 @@ import { kubeconfigFor } from './kubeconfigs.js';
 import { Project, UP } from './project.js';
 import { useClusterWithPods } from './stand-ins/kubelet.js';
 
+/** The ConfigMap with the operator's code is named after its hash, so new code is a new resource. */
+const withoutBundle = (names: string[]) =>
+  names.filter((name) => !/tictactoe-operator-[0-9a-f]{10}$/.test(name));
+
 describe.each(RELEASES)('from %s', (commit) => {
   const cluster = useClusterWithPods();
 
@@ -26,14 +30,16 @@ describe.each(RELEASES)('from %s', (commit) => {
       [...(await table.list(GAMES)), ...(await table.list(MOVES))].map(({ metadata }) => metadata.uid);
     const before = {
       uids: await uids(),
-      urns: await released.urns(),
+      urns: withoutBundle(await released.urns()),
       boards: (await released.outputs()).boards,
     };
 
     copyFileSync(join(released.cwd, 'Pulumi.dev.yaml'), join(project.cwd, 'Pulumi.dev.yaml'));
     await project.pulumi('stack select dev');
     const upgrade = project.with({ KUBECONFIG: kubeconfigFor({ ours: cluster }, { flatten: true }) });
-    expect((await upgrade.preview()).filter((step) => !/^(create|update) /.test(step))).toEqual([]);
+    expect(withoutBundle(await upgrade.preview()).filter((step) => !/^(create|update) /.test(step))).toEqual(
+      [],
+    );
     await upgrade.pulumi(UP);
 
     expect(await uids()).toEqual(before.uids);

@@ -19,7 +19,7 @@ test.each(['README.md', ...PAGES])('the links in %s lead somewhere', (page) => {
     const target = path ? join(dirname(page), path) : page;
     return (
       !existsSync(target) ||
-      (anchor && !new RegExp(`^#+ ${anchor.replaceAll('-', '[.,:]? ')}$`, 'im').test(read(target)))
+      (anchor && !new RegExp(`^#+ ${anchor.replaceAll('-', '(-|[.,:]? )')}$`, 'im').test(read(target)))
     );
   });
   expect(broken).toEqual([]);

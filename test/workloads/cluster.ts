@@ -1,5 +1,5 @@
 import { afterEach } from 'vitest';
-import { othersOperator } from '../fixtures/others.js';
+import { othersOperator } from '../fixtures/other-objects.js';
 import { workloadsOperator } from '../fixtures/workloads.js';
 import { scriptedBundle, useScriptedCluster } from '../support/scripted-cluster.js';
 
@@ -34,5 +34,8 @@ export const deletesIn = (here) => here.writes().filter((write) => write.startsW
 export const uidOf = async (here, kind, name: string) => (await here.get(kind, name))?.metadata.uid;
 
 export function useOthersCluster(options = {}) {
-  return useWorkloadsCluster({ operator: othersOperator, workloadControllers: false, ...options }, 'others');
+  return useWorkloadsCluster(
+    { operator: othersOperator, workloadControllers: false, ...options },
+    'other-objects',
+  );
 }

@@ -5,7 +5,7 @@ import { afterAll, describe, expect, test } from 'vitest';
 import { bundleOperator } from '../../toolkit/bundle/bundle.js';
 import { kinds } from '../../toolkit/index.js';
 import { make } from '../fixtures/children.js';
-import { Route } from '../fixtures/others.js';
+import { Route } from '../fixtures/other-objects.js';
 import { Thing } from '../fixtures/scripted.js';
 import { condition } from '../support/conditions.js';
 import { example } from '../support/docs.js';

@@ -2,7 +2,7 @@
 import { describe, expect, test } from 'vitest';
 import { kinds } from '../../toolkit/index.js';
 import { make } from '../fixtures/children.js';
-import { Rover } from '../fixtures/others.js';
+import { Rover } from '../fixtures/other-objects.js';
 import { Booking, Thing } from '../fixtures/scripted.js';
 import { condition } from '../support/conditions.js';
 import { eventually } from '../support/scripted-cluster.js';
@@ -175,6 +175,23 @@ describe.concurrent('a patch', () => {
     expect((await here.get(Deployment, 'web')).spec.template.spec.containers[0].env).toHaveLength(2);
     await here.delete(Thing, 't');
     expect((await here.get(Deployment, 'web')).spec).toEqual(spec);
+  });
+
+  test('drops a field from inside a list that is a single field', async () => {
+    const here = await scripted.space();
+    const tolerating = (toleration: object) => [
+      {
+        kind: 'Deployment',
+        metadata: { name: 'web' },
+        spec: { template: { spec: { tolerations: [toleration] } } },
+      },
+    ];
+    await here.create(Deployment, make.deployment('web'));
+    await here.thing(patchInput, tolerating({ key: 'a', effect: 'NoSchedule' }));
+    await here.ready();
+    await here.edit(tolerating({ key: 'a' }));
+    await here.ready();
+    expect((await here.get(Deployment, 'web')).spec.template.spec.tolerations).toEqual([{ key: 'a' }]);
   });
 
   test.each([

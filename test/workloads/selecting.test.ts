@@ -2,7 +2,7 @@
 import { describe, expect, test } from 'vitest';
 import { kinds } from '../../toolkit/index.js';
 import { make } from '../fixtures/children.js';
-import { Queue, Rover, Ticket } from '../fixtures/others.js';
+import { Queue, Rover, Ticket } from '../fixtures/other-objects.js';
 import { Booking, Thing } from '../fixtures/scripted.js';
 import { eventually } from '../support/scripted-cluster.js';
 import { deletesIn, uidOf, useOthersCluster } from './cluster.js';

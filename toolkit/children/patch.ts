@@ -1,5 +1,6 @@
 // A patch is the fields that an owner keeps on someone else's object, its target. Each owner applies them under a
 // field manager of its own, so the API server knows whose they are, and refuses a second writer.
+import { isDeepStrictEqual } from 'node:util';
 import type { View } from '../cache/cluster.js';
 import type { FieldSet, ManagedFields } from '../cache/managed-fields.js';
 import type { PatchOf, PatchOptions } from '../define/access.js';
@@ -122,16 +123,14 @@ export function isInPlace(
   const entry = at<ManagedFields[]>(live, ['metadata', 'managedFields'])?.find(
     (each) => each.manager === manager && each.operation === 'Apply' && each.subresource === subresource,
   );
-  return Object.keys(part).length === 0 ? !entry : holds(entry?.fieldsV1, part, live, true);
+  return Object.keys(part).length === 0 ? !entry : holds(entry?.fieldsV1, part, live);
 }
 
-function holds(owned: FieldSet | undefined, wanted: unknown, live: unknown, isRoot = false): boolean {
+function holds(owned: FieldSet | undefined, wanted: unknown, live: unknown): boolean {
   // Nobody owns an empty list whose items are merged by key.
   if (!owned) return Array.isArray(wanted) && wanted.length === 0;
   const members = Object.keys(owned).filter((member) => member !== '.');
-  if (!isObject(wanted)) return wanted === live;
-  if (members.length === 0)
-    return !isRoot && isSameWhole(wanted, live) && (isObject(live) || isEmpty(wanted));
+  if (!isObject(wanted) || members.length === 0) return isDeepStrictEqual(wanted, live);
   const entries = Object.entries(wanted);
   if (!Array.isArray(wanted)) {
     return (
@@ -145,18 +144,14 @@ function holds(owned: FieldSet | undefined, wanted: unknown, live: unknown, isRo
     members.every((member) => {
       const identity: unknown = JSON.parse(member.slice('k:'.length));
       const stored: unknown = Array.isArray(live)
-        ? live.find((item) => isSameWhole(identity, item))
+        ? live.find((item) => isIdentifiedBy(identity, item))
         : undefined;
       return entries.some(([, item]) => holds(owned[member], item, stored));
     })
   );
 }
 
-/** Of a value that is owned whole. The server may have filled in defaults. */
-function isSameWhole(wanted: unknown, live: unknown): boolean {
-  if (!isObject(wanted)) return wanted === live;
-  if (Array.isArray(wanted) && wanted.length !== (Array.isArray(live) ? live.length : 0)) return false;
-  return Object.entries(wanted).every(([field, inner]) => isSameWhole(inner, at(live, [field])));
+function isIdentifiedBy(identity: unknown, item: unknown): boolean {
+  if (!isObject(identity)) return identity === item;
+  return Object.entries(identity).every(([field, value]) => at<unknown>(item, [field]) === value);
 }
-
-const isEmpty = (value: object): boolean => Object.keys(value).length === 0;
