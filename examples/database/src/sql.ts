@@ -50,10 +50,17 @@ export async function provision(
   // Every role may connect to a new database, so it starts closed. A session in template1 would block a copy of that.
   if (!holders.database)
     await admin.query(`CREATE DATABASE ${id} OWNER ${id} TEMPLATE template0 ALLOW_CONNECTIONS false`);
-  await admin.query(
-    `REVOKE ALL ON DATABASE ${id} FROM PUBLIC; ALTER DATABASE ${id} ALLOW_CONNECTIONS true;
-     ALTER ROLE ${id} PASSWORD ${escapeLiteral(verifierOf(password, name))}`,
+  // Only when needed: PostgreSQL fails one of two statements that alter a database at once, and it may be a person's.
+  const { rowCount: isSetUp } = await admin.query(
+    `SELECT FROM pg_database WHERE datname = $1 AND datallowconn
+     AND NOT has_database_privilege('public', oid, 'CONNECT, CREATE, TEMPORARY')`,
+    [name],
   );
+  if (!isSetUp)
+    await admin.query(
+      `REVOKE ALL ON DATABASE ${id} FROM PUBLIC; ALTER DATABASE ${id} ALLOW_CONNECTIONS true`,
+    );
+  await admin.query(`ALTER ROLE ${id} PASSWORD ${escapeLiteral(verifierOf(password, name))}`);
 }
 
 /** Drops what is ours of the two, and ends the database's open sessions to do so. */

@@ -202,6 +202,20 @@ for (const kind of ['role', 'database']) {
   });
 }
 
+test('a pass alters a database only if it is closed, or open to every role', async () => {
+  const { database } = await addDatabase(cluster, 'steady');
+  const alterations = () => postgres.log().split(`REVOKE ALL ON DATABASE "${database}"`).length - 1;
+  const rotate = async (passwordRevision: number) => {
+    await cluster.patch(Database, 'steady', { spec: { passwordRevision } });
+    await cluster.waitForReady(Database, 'steady');
+  };
+  await rotate(2);
+  assert.equal(alterations(), 1);
+  await query(postgres.superuser, `GRANT CONNECT ON DATABASE ${database} TO PUBLIC`);
+  await rotate(3);
+  assert.equal(alterations(), 2);
+});
+
 test('a database that has been given to another role is not dropped', async () => {
   const { database } = await addDatabase(cluster, 'given', { deletionPolicy: 'Delete' });
   await query(postgres.superuser, `ALTER DATABASE ${database} OWNER TO postgres`);
@@ -233,6 +247,7 @@ test('a Database says what is wrong with its server, until that is put right', a
 
   // With its server gone for good, Retain is the way to let a Database go.
   await cluster.patch(kinds.Secret, 'late-admin', { data: { password: null } });
+  await cluster.waitForReason(Database, 'early', 'AdminSecretMissing');
   await cluster.delete(DatabaseServer, 'late', { wait: false });
   await cluster.patch(Database, 'early', { spec: { deletionPolicy: 'Delete' } });
   await cluster.delete(Database, 'early', { wait: false });
