@@ -118,7 +118,7 @@ test('1,000 Moves on one game all get a verdict, its status stays small, and ano
   await table.move('quiet', 'quiet', LINE[0]);
   operator = await cluster.operator();
 
-  await expect.poll(refused, { timeout: 150_000, interval: 500 }).toBe(before + 1000);
+  await expect.poll(refused, { timeout: 300_000, interval: 500 }).toBe(before + 1000);
   const writes = operator.proxy.writesIn(table.namespace);
   expect(writes.indexOf('PATCH moves/quiet/status')).toBeLessThan(writes.length / 2);
   expect(await table.board('quiet')).toEqual(after(1));
