@@ -4,6 +4,8 @@ import { runner } from './test/support/runner.js';
 /** Generous, since a passing test never waits this long and a slow machine should not fail one. */
 const withCluster = {
   globalSetup: 'test/support/global-setup.ts',
+  // These files mock nothing, so a worker need not load the libraries again for each.
+  isolate: false,
   testTimeout: 360_000,
   hookTimeout: 360_000,
   expect: { poll: { timeout: 45_000, interval: 50 } },

@@ -3,6 +3,7 @@ import { cpSync, readFileSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
+import { once } from '../support/once.js';
 import { scratchFolder, succeed } from '../support/run.js';
 
 export async function expectToSynthesize(cwd: string, kind: string) {
@@ -22,6 +23,24 @@ export async function expectTestsToPass(cwd: string) {
   return output;
 }
 
+function copyExample(name: string, cwd: string) {
+  const filter = (path: string) =>
+    !['node_modules', 'package-lock.json', 'build', 'dist'].includes(basename(path));
+  cpSync(`examples/${name}`, cwd, { recursive: true, filter });
+  return succeed('npm', ['pkg', 'set', `dependencies.cdk8s-tictactoe=file:${process.env.PACKAGE}`], { cwd });
+}
+
+/** The examples have nearly the same dependencies, so each starts from one install and npm makes up the difference. */
+async function install(cwd: string) {
+  const first = await once('example-modules', async (folder) => {
+    await copyExample('website', folder);
+    await succeed('npm', ['install'], { cwd: folder });
+    return folder;
+  });
+  await succeed('cp', ['-R', join(first, 'node_modules'), join(first, 'package-lock.json'), cwd]);
+  await succeed('npm', ['install'], { cwd });
+}
+
 export function testExample(kind: string, maxLines: number, name = kind.toLowerCase()) {
   test(`its kind and controller take at most ${maxLines} lines`, () => {
     const lines = readFileSync(`examples/${name}/src/${name}.ts`, 'utf8').trimEnd().split('\n');
@@ -30,11 +49,8 @@ export function testExample(kind: string, maxLines: number, name = kind.toLowerC
 
   test('installed from the tarball, it compiles, synthesizes and passes its own tests', async () => {
     const cwd = scratchFolder();
-    const filter = (path: string) =>
-      !['node_modules', 'package-lock.json', 'build', 'dist'].includes(basename(path));
-    cpSync(`examples/${name}`, cwd, { recursive: true, filter });
-    await succeed('npm', ['pkg', 'set', `dependencies.cdk8s-tictactoe=file:${process.env.PACKAGE}`], { cwd });
-    await succeed('npm', ['install'], { cwd });
+    await copyExample(name, cwd);
+    await install(cwd);
     await succeed('npm', ['run', 'check'], { cwd });
     await expectToSynthesize(cwd, kind);
     expect(await expectTestsToPass(cwd)).toContain('and failed none');

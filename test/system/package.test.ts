@@ -15,15 +15,19 @@ beforeAll(async () => {
   tarball = await packedPackage();
 }, TIMEOUT.timeout);
 
-const SOURCES = {
-  'npm pack': () => tarball,
-  'a git URL': async () => {
-    const cwd = await copyProject({ withModules: false });
-    const identity = '-c user.name=test -c user.email=test@example.com -c commit.gpgsign=false';
-    await succeed('sh', ['-ec', `git init; git add .; git ${identity} commit -m Release`], { cwd });
-    return `git+file://${cwd}`;
-  },
-};
+async function projectWith(source: string) {
+  const cwd = scratchFolder();
+  writeFileSync(join(cwd, 'package.json'), '{ "type": "module" }');
+  await succeed('npm', ['install', '--prefer-offline', '--no-audit', source], { cwd });
+  return cwd;
+}
+
+/** Where a project that `init` writes from here gets the package. */
+async function sourceAfterInit(cwd: string) {
+  const args = 'init mine --group example.com --kind Thing'.split(' ');
+  await succeed(process.execPath, ['node_modules/.bin/cdk8s-tictactoe', ...args], { cwd });
+  return JSON.parse(readFileSync(join(cwd, 'mine/package.json'), 'utf8')).dependencies['cdk8s-tictactoe'];
+}
 
 const OFF_THE_BOARD = `import { Testing } from 'cdk8s';
 import { Game } from 'cdk8s-tictactoe';
@@ -73,8 +77,8 @@ Promise.all(['cdk8s-tictactoe', 'cdk8s-tictactoe/pulumi'].map(differences)).then
 );
 `;
 
-test.each(Object.keys(SOURCES))('from %s', TIMEOUT, async (source) => {
-  const cwd = scratchFolder();
+test('from npm pack', TIMEOUT, async () => {
+  const cwd = await projectWith(tarball);
   const write = (file: string, content: string) => writeFileSync(join(cwd, file), content);
   const node = (...args: string[]) => succeed(process.execPath, args, { cwd });
   const compile = (...files: string[]) =>
@@ -83,8 +87,6 @@ test.each(Object.keys(SOURCES))('from %s', TIMEOUT, async (source) => {
       ...'--strict --declaration --module nodenext --target es2022 --skipLibCheck'.split(' '),
       ...files,
     );
-  write('package.json', '{ "type": "module" }');
-  await succeed('npm', ['install', '--prefer-offline', '--no-audit', await SOURCES[source]()], { cwd });
   expect(existsSync(join(cwd, 'node_modules/@pulumi/pulumi'))).toBe(false);
 
   write('game.ts', example('authoring', 'game'));
@@ -112,11 +114,7 @@ test.each(Object.keys(SOURCES))('from %s', TIMEOUT, async (source) => {
   expect(await node('-p', "require('cdk8s-tictactoe/dashboard.json').uid")).toBe('tictactoe\n');
   expect(await node('node_modules/.bin/kubectl-tictactoe', '--help')).toContain('Examples:');
 
-  await node('node_modules/.bin/cdk8s-tictactoe', ...'init mine --group example.com --kind Thing'.split(' '));
-  const { dependencies } = JSON.parse(readFileSync(join(cwd, 'mine/package.json'), 'utf8'));
-  expect(dependencies['cdk8s-tictactoe']).toMatch(
-    source === 'npm pack' ? /^file:vendor/ : /^git\+file:.*#\w{40}$/,
-  );
+  expect(await sourceAfterInit(cwd)).toMatch(/^file:vendor/);
 
   write('main.ts', "import { Game } from 'cdk8s-tictactoe'; console.log(typeof Game);");
   await node('node_modules/.bin/cdk8s-tictactoe', 'bundle', 'main.ts');
@@ -141,6 +139,17 @@ test.each(Object.keys(SOURCES))('from %s', TIMEOUT, async (source) => {
   );
   expect(await node('mocked.js')).toContain('| O |');
   expect(JSON.parse(await node('--input-type=commonjs', '-e', ONE_COPY))).toEqual([[], []]);
+});
+
+test('from a git URL, it has the same files', TIMEOUT, async () => {
+  const repository = await copyProject({ withModules: false });
+  const identity = '-c user.name=test -c user.email=test@example.com -c commit.gpgsign=false';
+  await succeed('sh', ['-ec', `git init; git add .; git ${identity} commit -m Release`], { cwd: repository });
+  const cwd = await projectWith(`git+file://${repository}`);
+
+  await succeed('tar', ['-xzf', tarball], { cwd });
+  await succeed('diff', ['-rq', '-x', 'node_modules', 'package', 'node_modules/cdk8s-tictactoe'], { cwd });
+  expect(await sourceAfterInit(cwd)).toMatch(/^git\+file:.*#\w{40}$/);
 });
 
 test('publint and attw find nothing wrong', TIMEOUT, async () => {
