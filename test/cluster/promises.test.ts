@@ -363,11 +363,25 @@ describe('10. the game owns its Moves', () => {
     ]);
   });
 
-  test('a Move that Argo CD tracks gets none, and plays again in a new game', async () => {
+  test("a new Move that Flux tracks is never given one, and the bot's keeps its own despite the label", async () => {
+    const table = await played(0);
+    const labels = { 'kustomize.toolkit.fluxcd.io/name': 'games' };
+    await table.move('g', 'm', LINE[0], {}, { labels });
+    await table.waitForReason(MOVES, 'm', 'Played');
+    expect(await ownersOf(table, 'm')).toBeUndefined();
+    const { name } = (await table.list(MOVES)).find(({ spec }) => spec.player === 2).metadata;
+    await table.patch(MOVES, name, { metadata: { labels } });
+    await table.play('g', 'next', LINE[1]);
+    expect(await ownersOf(table, name)).toMatchObject([{ kind: 'TicTacToe', name: 'g' }]);
+  });
+
+  test.each([
+    ['Argo CD', { annotations: { 'argocd.argoproj.io/tracking-id': 'app:x' } }],
+    ['a Kustomization', { labels: { 'kustomize.toolkit.fluxcd.io/name': 'games' } }],
+    ['a HelmRelease', { labels: { 'helm.toolkit.fluxcd.io/name': 'games' } }],
+  ])('a Move that %s tracks loses its owner, and plays again in a new game', async (_, metadata) => {
     const table = await played(1);
-    await table.patch(MOVES, 'm1', {
-      metadata: { annotations: { 'argocd.argoproj.io/tracking-id': 'app:x' } },
-    });
+    await table.patch(MOVES, 'm1', { metadata });
     await expect.poll(() => ownersOf(table, 'm1')).toBeUndefined();
     await table.delete(GAMES, 'g');
     await expect.poll(() => table.verdicts()).toEqual({ m1: 'GameNotFound' });
