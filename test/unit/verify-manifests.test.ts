@@ -42,9 +42,6 @@ test.each(
     'empty documents and other kinds': {
       'a.yaml': `---\n# none\n---\n${BOTH}---\napiVersion: chess.test/v1\nkind: Move\n---\n- 1\n`,
     },
-    'another kind in our group': {
-      'a.yaml': `${BOTH}---\napiVersion: ${GAMES.apiVersion}\nkind: Tournament\n`,
-    },
     'a key that is given twice': { 'a.yaml': BOTH.replace('  row: 1', '  row: 2\n  row: 1') },
     'the same object twice': { 'a.yaml': BOTH, 'b.yaml': GAME },
     'UTF-16 with CRLF, from PowerShell': {
@@ -76,7 +73,6 @@ test.each([
   [GAME.replace('name: g', 'generateName: g-'), /with no name.*has no metadata\.name/],
   [GAME.replace('name: g', 'name: G'), /"G" as its metadata\.name.*lowercase/],
   [GAME.replace('v1alpha1', 'v1'), /as its apiVersion.*v1alpha1/],
-  [BOTH.replace('kind: Move', 'kind: move'), /neither a TicTacToe nor a Move/],
   [`${BOTH}---\n${MOVE}  column: 1\n`, /given twice, with different specs/],
   [`${GAME}\topponent: bot\n`, /Cannot read \S+a\.yaml: line 6 is not valid YAML \(tab as indent\)/],
   // Files joined without `---`. Taking the last of each key would verify only the last object.
@@ -84,6 +80,22 @@ test.each([
   ['apiVersion: v1\nkind: ConfigMap\n', /There is no TicTacToe or Move in .*leave out -f/],
 ])('a mistake is named: %#', async (content, message) => {
   await expect(read({ 'a.yaml': content })).rejects.toThrow(message);
+});
+
+test.each(['move', 'Moves', 'Mvoe', 'TICTACTOE', 'TicTacToe.', 'TicTacTo', 'Tic-Tac-Toes', '', '3'])(
+  'the kind %j in our group is refused',
+  (kind) =>
+    expect(read({ 'a.yaml': BOTH.replace('kind: Move', `kind: ${kind}`) })).rejects.toThrow(
+      /neither a TicTacToe nor a Move\. Correct its kind/,
+    ),
+);
+
+test('another kind in our group is skipped with a warning', async () => {
+  const stderr = vi.spyOn(console, 'error').mockImplementation(() => undefined);
+  const other = `apiVersion: ${GAMES.apiVersion}\nkind: Tournament\n`;
+  expect(await read({ 'a.yaml': `${BOTH}---\n${other}` })).toEqual(WANTED);
+  expect(stderr.mock.calls).toEqual([[expect.stringMatching(/^warning: The Tournament .* not verified/)]]);
+  stderr.mockRestore();
 });
 
 test('a kustomization that changes the objects gets a warning', async () => {

@@ -3,6 +3,7 @@ import { readFileSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { isDeepStrictEqual } from 'node:util';
+import { distance } from 'fastest-levenshtein';
 import * as v from 'valibot';
 import { BOT_ANNOTATION } from '../../../apis/annotations.js';
 import { GAMES, MOVES } from '../../../apis/game-objects.js';
@@ -69,6 +70,9 @@ const TRANSFORMS = /^(namespace|namePrefix|nameSuffix|patches.*|replacements|com
 
 const GROUP = GAMES.apiVersion.replace(/\/.*/, '');
 
+/** Two swapped letters count as two. */
+const MAX_TYPOS = 2;
+
 interface Manifest {
   readonly apiVersion?: unknown;
   readonly kind?: unknown;
@@ -92,8 +96,7 @@ export async function readManifests(paths: readonly string[], namespace: string)
       if (kind === GAMES.kind) add(games, wantedGame(check(GameManifest, manifest, where), namespace), where);
       else if (kind === MOVES.kind)
         add(moves, wantedMove(check(MoveManifest, manifest, where), namespace), where);
-      else if (apiVersion && /^(tictactoe|move)s?$/i.test(String(kind)))
-        throw new Failure(`${where} is neither a ${GAMES.kind} nor a ${MOVES.kind}. Correct its kind.`);
+      else if (apiVersion) skipOtherKind(kind, where);
     }
   }
   // A pass would hide a wrong path, or a kustomize that failed at the head of the pipe.
@@ -104,6 +107,15 @@ export async function readManifests(paths: readonly string[], namespace: string)
     );
   }
   return { games: [...games.values()], moves: [...moves.values()] };
+}
+
+/** Our group may hold a kind of the user's own, but one that is nearly ours is a typing error. */
+function skipOtherKind(kind: unknown, where: string): void {
+  const letters = typeof kind === 'string' ? kind.toLowerCase().replace(/[^a-z]/g, '') : '';
+  const neither = `${where} is neither a ${GAMES.kind} nor a ${MOVES.kind}`;
+  if (!letters || [GAMES, MOVES].some((ours) => distance(letters, ours.kind.toLowerCase()) <= MAX_TYPOS))
+    throw new Failure(`${neither}. Correct its kind.`);
+  warn(`${neither}, so it is not verified.`);
 }
 
 const nameOf = (path: string): string => (path === '-' ? 'standard input' : path);
