@@ -19,19 +19,19 @@ jobs:
           - { node: 20, kubernetes: 1.34.3 }
           - { node: 24, kubernetes: 1.29.4 }
     env:
-      TICTACTOE_KUBERNETES: ${{ matrix.kubernetes }}
+      TEST_KUBERNETES_VERSION: ${{ matrix.kubernetes }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           # The upgrade tests run earlier releases.
           fetch-depth: 0
-      - uses: actions/setup-node@v4
+      - uses: actions/setup-node@v7
         with:
           node-version: ${{ matrix.node }}
           cache: npm
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
       # With the CLI there, npm ci installs the provider's plugin, and the tests need not compile one.
-      - uses: pulumi/actions@v6
+      - uses: pulumi/actions@v7
       - run: npm ci
       - run: npm run lint
       - run: npm run check:drift
@@ -51,13 +51,13 @@ jobs:
     env:
       PULUMI_CONFIG_PASSPHRASE: ''
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
         with:
           node-version: 24
           cache: npm
-      - uses: pulumi/actions@v6
-      - uses: helm/kind-action@v1
+      - uses: pulumi/actions@v7
+      - uses: helm/kind-action@v1.14.0
         with:
           cluster_name: tictactoe
       - run: npm ci

@@ -6,9 +6,10 @@ const DEFAULT_VERSION = '1.34.3';
 
 export type Binaries = Record<(typeof PROGRAMS)[number], string>;
 
-/** `TICTACTOE_KUBERNETES` asks for one exact version, so whatever else is installed is passed over. */
+/** `TEST_KUBERNETES_VERSION` asks for one exact version, so whatever else is installed is passed over. */
 export function controlPlaneBinaries(): Binaries {
-  const { TICTACTOE_KUBERNETES: asked, KUBEBUILDER_ASSETS, PATH } = process.env;
+  const { TEST_KUBERNETES_VERSION, TICTACTOE_KUBERNETES, KUBEBUILDER_ASSETS, PATH } = process.env;
+  const asked = TEST_KUBERNETES_VERSION || TICTACTOE_KUBERNETES;
   const version = asked || DEFAULT_VERSION;
   return findOrInstall({
     programs: PROGRAMS,
