@@ -401,6 +401,24 @@ function withResolvers() {
   return { promise: new Promise((each) => (resolve = each)), resolve };
 }
 
+test('a new owner is not handed the value of a Secret that went with the last one', async () => {
+  const here = await scripted.space();
+  const script = async ({ ctx, outside, randomUUID }) => {
+    outside(await ctx.generated('login', 'password', randomUUID));
+  };
+  await here.thing(script);
+  await here.ready();
+  await scripted.rest();
+  scripted.rig.proxy.freezeWatches('secrets');
+  await here.delete(Thing, 't');
+  await here.waitForDeletion(Secret, 'login');
+  const handedBefore = here.outside().length;
+  await here.thing(script);
+  await here.ready();
+  const { data } = await here.get(Secret, 'login');
+  expect(new Set(here.outside().slice(handedBefore))).toEqual(new Set([atob(data.password)]));
+});
+
 test('a Secret that was deleted while the operator was down is made anew, with a Warning', async () => {
   const here = await scripted.space();
   await here.thing(login);

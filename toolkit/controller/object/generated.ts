@@ -176,7 +176,7 @@ export class GeneratedValues {
     { name }: ObjectName,
     secret: KubeObject | undefined,
   ): Promise<Stored | undefined> {
-    const { keys, adopt } = generation;
+    const { keys } = generation;
     const revision = generation.revision === undefined ? undefined : encodeURIComponent(generation.revision);
     const atRevision = (values: Stored['data']): Stored => ({
       data: values,
@@ -192,8 +192,8 @@ export class GeneratedValues {
     }
     const kept = byKey(keys, (key) => data[key] ?? '');
     const stored = revisions[keys[0] ?? ''];
-    // A former owner's revision says nothing about this one's.
-    if (secret && !this.isOurs(secret)) return adopt || revision !== undefined ? atRevision(kept) : undefined;
+    // A former owner's Secret may be going or gone, so it is claimed first. Its revision says nothing about this one's.
+    if (secret && !this.isOurs(secret)) return atRevision(kept);
     if (revision === undefined || revision === stored) return undefined;
     if (stored === undefined) return atRevision(kept);
     // Either of the two may be in use, so the next change waits until this one has ended.
