@@ -38,6 +38,14 @@ export default defineConfig({
           globalSetup: 'test/node/global-setup.ts',
         },
       },
+      {
+        test: {
+          name: 'explorer',
+          include: ['test/explorer/**/*.test.ts'],
+          ...withCluster,
+          testTimeout: 900_000,
+        },
+      },
       { test: { name: 'resilience', include: ['test/resilience/**/*.test.ts'], ...withCluster } },
       { test: { name: 'system', include: ['test/system/**/*.test.ts'], ...withCluster } },
     ],

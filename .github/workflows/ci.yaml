@@ -11,7 +11,7 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-24.04
-    timeout-minutes: 45
+    timeout-minutes: 60
     strategy:
       fail-fast: false
       matrix:
@@ -32,6 +32,7 @@ jobs:
       - uses: mamba-org/setup-micromamba@v3
       # With the CLI there, npm ci installs the provider's plugin, and the tests need not compile one.
       - uses: pulumi/actions@v7
+      - run: echo "EXPLORE_SEEDS=$((16#${GITHUB_SHA::7}))" >> "$GITHUB_ENV"
       - run: npm ci
       - run: npm run lint
       - run: npm run check:drift
@@ -39,6 +40,7 @@ jobs:
       - run: npm run test:promises
       - run: npm run test:workloads
       - run: npm run test:resilience
+      - run: npm run test:explorer
       - run: npm run test:pulumi
       - run: npm run test:examples
       # The image test and test:node need root, and the node cgroup v1. The kind job runs real pods instead.

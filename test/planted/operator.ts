@@ -89,7 +89,7 @@ const password = defineController(KINDS.Password, {
 
 /** Every pass changes the status. */
 const hotStatus = defineController(KINDS.HotStatus, {
-  reconcile: () => ({ status: { value: new Date().toISOString() } }),
+  reconcile: () => ({ status: { value: randomUUID() } }),
 });
 
 const hotLoop = defineController(KINDS.HotLoop, {

@@ -29,11 +29,12 @@ describe.each(EXPLORE_SEEDS.split(',').map(Number))('with the seed %i', (seed) =
           run.create(MOVES, { metadata: { name: 'm' }, spec: { ticTacToeName: 'g', row, column } }),
         look: async (run) => expect(rowsOf(await run.get(GAMES, 'g'))).toEqual(after(1)),
       },
+      strict: true,
       seed,
       timeLimit,
     });
     expect(survived).not.toEqual([]);
-    expect([...survived, ...untried].filter((fault) => /write \d in move/.test(fault))).toHaveLength(5 * 4);
+    expect([...survived, ...untried].filter((fault) => /write \d in move/.test(fault))).toHaveLength(5 * 6);
   });
 
   test.each([
@@ -49,6 +50,7 @@ describe.each(EXPLORE_SEEDS.split(',').map(Number))('with the seed %i', (seed) =
         },
         edit: (run) => run.patch(kind, 'a', { spec: edit }),
       },
+      strict: true,
       seed,
       timeLimit,
     });

@@ -30,7 +30,7 @@ const messageOf = (promise: Promise<unknown>) =>
     ({ message }) => message,
   );
 const finding = (scenario: Scenario) =>
-  messageOf(cluster.explore({ progress: () => undefined, ...scenario }));
+  messageOf(cluster.explore({ progress: () => undefined, ordered: true, ...scenario }));
 
 describe('the explorer finds', () => {
   test('a step that is not crash-safe, and its plan replays that', async () => {
@@ -40,7 +40,7 @@ describe('the explorer finds', () => {
     expect(message).toMatch(/ConfigMap second: expected .*, found nothing/);
 
     const replay = JSON.parse(/replay: (.*)/.exec(message)[1]);
-    expect((await finding({ steps, replay })).split('\n', 5)).toEqual(message.split('\n', 5));
+    expect((await finding({ steps, replay })).split('{')[0]).toBe(message.split('{')[0]);
   });
 
   test('a decision on a stale read', async () => {
@@ -121,8 +121,12 @@ describe('the explorer finds', () => {
     );
     expect(lines.filter((line) => line.endsWith(': ok'))).toHaveLength(report.survived.length);
     expect(report.generated).toContain('Secret login.data.password');
+    // The other controllers' ConfigMaps and RoleBindings are unused too, but nothing that comes with a kind in use.
     expect(report.unusedPermissions).toContain('create jobs.batch');
-    expect(report.unusedPermissions).not.toContain('create secrets');
+    expect(report.unusedPermissions).toContain('create configmaps');
+    expect(
+      report.unusedPermissions.filter((each) => /secrets|events|planted|^(get|list|watch)/.test(each)),
+    ).toEqual([]);
   });
 });
 
@@ -140,6 +144,7 @@ test('a time limit leaves faults untried', async () => {
 test.each([
   [{ steps: {} }, 'has no steps'],
   [{ steps: { 're-create': create(KINDS.Sound) } }, 'Give yours another name'],
+  [{ steps: { create: create(KINDS.Sound) }, concurrency: 0 }, 'Give a whole number from 1'],
   [{ steps: { unrelated: source('text') } }, 'The operator did nothing'],
   [{ steps: { create: create(kinds.Namespace) } }, 'Put run.namespace in its name'],
   [{ steps: { create: create(KINDS.Sound) }, replay: 'flood' }, 'It has:\n  kill after write 1 in create'],

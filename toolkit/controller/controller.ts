@@ -1,15 +1,18 @@
 // The engine under every controller: it turns changes in caches into passes, and acts on the record of each.
+import { subscribe } from 'node:diagnostics_channel';
 import type { View } from '../cache/cluster.js';
 import { MAX_DELAY_MS } from '../client/backoff.js';
 import { StaleView } from '../client/errors.js';
 import type { Declaration, ObjectOptions } from '../define/controller.js';
 import { MAX_TIMER_MS, millisecondsOf } from '../define/duration.js';
 import { isServed } from '../define/only.js';
+import { READY } from '../define/readiness.js';
+import { HURRY_CHANNEL } from '../define/time-scale.js';
 import { type Key, type KubeObject, keyOf, nameOf, namespaceOf } from '../kinds/resource.js';
 import type { ControllerMetrics } from '../telemetry/metrics.js';
 import { aftermathOf } from './aftermath.js';
 import { Brake } from './brake.js';
-import type { WithConditions } from './conditions.js';
+import { type WithConditions, conditionOf } from './conditions.js';
 import { Failures, Halted, failureOf } from './failures.js';
 import { Holds } from './holds.js';
 import { Pass, type PassHost } from './pass.js';
@@ -110,6 +113,7 @@ export class Controller {
       isOpen: (namespace) => runtime.mayWrite() && this.canSee(namespace),
       metrics: this.metrics,
     });
+    subscribe(HURRY_CHANNEL, (ms) => this.hurry(ms as number));
     const keysOf = (head: KubeObject): Key[] =>
       isServed(head, only, runtime.name) ? [keyOf(head.metadata)] : [];
     this.watch({ view: this.heads, keysOf, isReconciled: true });
@@ -226,6 +230,17 @@ export class Controller {
     const isOutdated =
       view.kind.hasConditions && object.status?.observedGeneration !== object.metadata.generation;
     for (const key of keysOf(object)) this.queue.add(key, isOutdated ? Lane.Outdated : Lane.Recheck);
+  }
+
+  private hurry(ms: number): void {
+    const { cluster, condition = READY } = this.host;
+    for (const [key, cause] of this.upcoming) {
+      const head: WithConditions | undefined = cluster.get(this.heads, nameOf(key));
+      const isWaiting = head && conditionOf(head, condition)?.status === 'False';
+      if ((cause.dueAt ?? Infinity) >= performance.now() + (isWaiting ? Infinity : ms)) continue;
+      this.upcoming.set(key, { ...cause, dueAt: 0 });
+      this.queue.add(key, Lane.Later);
+    }
   }
 
   private async work(key: Key): Promise<void> {

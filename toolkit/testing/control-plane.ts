@@ -1,9 +1,9 @@
 // A real, throwaway Kubernetes control plane on loopback. It has no kubelet, so pods stay Pending.
 import { execFile } from 'node:child_process';
-import { generateKeyPairSync, randomUUID } from 'node:crypto';
+import { generateKeyPairSync, randomInt, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { type AddressInfo, createServer } from 'node:net';
+import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { SetupError } from '../client/errors.js';
@@ -156,8 +156,13 @@ export class ControlPlane {
   }
 
   /** Starts a process that logs to this cluster's folder and ends with it. */
-  spawn(name: string, command: readonly [string, ...string[]], env?: NodeJS.ProcessEnv): Daemon {
-    const daemon = new Daemon(command, { cwd: this.folder, logFile: join(this.folder, `${name}.log`), env });
+  spawn(name: string, command: readonly [string, ...string[]], env?: NodeJS.ProcessEnv, ipc = false): Daemon {
+    const daemon = new Daemon(command, {
+      cwd: this.folder,
+      logFile: join(this.folder, `${name}.log`),
+      env,
+      ipc,
+    });
     this.daemons.push(daemon);
     return daemon;
   }
@@ -235,10 +240,16 @@ export class ControlPlane {
   }
 }
 
+/** It is below the range that outgoing connections take their ports from, so none takes it before it is used. */
 export async function freePort(): Promise<number> {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
+  const port = randomInt(20_000, 30_000);
+  const server = createServer().listen(port, '127.0.0.1');
+  try {
+    await once(server, 'listening');
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'EADDRINUSE') return freePort();
+    throw error;
+  }
   await once(server.close(), 'close');
   return port;
 }

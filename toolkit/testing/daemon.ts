@@ -24,11 +24,14 @@ export class Daemon {
       readonly logFile: string;
       readonly cwd?: string;
       readonly env?: NodeJS.ProcessEnv;
+      /** Whether a Node program gets a channel for messages. */
+      readonly ipc?: boolean;
     },
   ) {
     const [program, ...args] = command;
     const log = openSync(options.logFile, 'a');
-    this.process = spawn(program, args, { cwd: options.cwd, env: options.env, stdio: ['ignore', log, log] });
+    const { cwd, env, ipc } = options;
+    this.process = spawn(program, args, { cwd, env, stdio: ['ignore', log, log, ipc ? 'ipc' : 'ignore'] });
     closeSync(log);
     alive.add(this.process);
     this.exited = new Promise<number | null>((resolve) => {

@@ -1,4 +1,5 @@
 // A bundled operator as a process, started as its Deployment would start it.
+import type { ChildProcess } from 'node:child_process';
 import { resolve } from 'node:path';
 import { OPERATOR_BUNDLE } from '../bundle/bundle.js';
 import { type ControlPlane, type Credentials, freePort } from './control-plane.js';
@@ -30,6 +31,12 @@ export interface Launch {
   readonly name?: string;
 }
 
+/** A CommonJS file that runs in the operator's process before its bundle, and talks to this one. */
+export interface Preload {
+  readonly file: string;
+  attach(process: ChildProcess): void;
+}
+
 interface Answer {
   readonly status: number;
   readonly body: string;
@@ -42,6 +49,8 @@ export class OperatorProcess {
   args: readonly string[];
   /** The file that its next start runs. */
   bundle: string;
+  /** What its next start loads first. */
+  preload: Preload | undefined;
 
   private latest: Daemon | undefined;
   /** Where its latest start listens, on loopback. */
@@ -97,10 +106,11 @@ export class OperatorProcess {
       `--health-probe-bind-address=127.0.0.1:${probes}`,
     ];
     const { name, node = process.execPath, kubeconfig } = this.options;
-    this.latest = this.plane.spawn(name, [node, resolve(this.bundle), ...this.args, ...addresses], {
-      ...this.workload.env,
-      KUBECONFIG: kubeconfig,
-    });
+    const { preload } = this;
+    const script = [...(preload ? ['--require', preload.file] : []), resolve(this.bundle)];
+    const env = { ...this.workload.env, KUBECONFIG: kubeconfig };
+    this.latest = this.plane.spawn(name, [node, ...script, ...this.args, ...addresses], env, !!preload);
+    preload?.attach(this.latest.process);
     return this;
   }
 

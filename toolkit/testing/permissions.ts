@@ -1,5 +1,8 @@
 // Compares what an operator asked of the API server with what its install grants.
-import type { Rule } from '../define/controller.js';
+import { type Controller, type Rule, optionsOf } from '../define/controller.js';
+import { permissionsOf } from '../define/permissions.js';
+import { kinds } from '../kinds/built-in.js';
+import { groupOf } from '../kinds/kind.js';
 import type { Exchange } from './proxy.js';
 
 /** The verbs that a request shows. Admission checks others, such as `bind`, out of the proxy's sight. */
@@ -49,19 +52,38 @@ export function missingPermissions(exchanges: readonly Exchange[]): string[] {
   return [...new Set(messages)];
 }
 
-/** Each as `verb resource.group`. */
-export function unusedPermissions(granted: readonly Rule[], exchanges: readonly Exchange[]): string[] {
+/**
+ * The unused rights that their author can remove, each as `verb resource.group`. Those in `rules` count one by one.
+ * A declaration such as `owns` brings its rights together, so they count only if nothing of its kind was written.
+ */
+export function unusedPermissions(
+  controllers: readonly Controller[],
+  exchanges: readonly Exchange[],
+): string[] {
   const used = new Set(exchanges.flatMap(permissionsUsedBy));
-  const all = granted.flatMap(({ apiGroups, resources, verbs }) =>
-    apiGroups.flatMap((group) =>
-      resources
-        .filter((resource) => !resource.endsWith('/finalizers'))
-        .flatMap((resource) =>
-          verbs.filter((verb) => VISIBLE.includes(verb)).map((verb) => nameOf(verb, resource, group)),
-        ),
-    ),
+  const isUnused = (permission: string): boolean => !used.has(permission);
+  const asked = controllers.flatMap((controller) => optionsOf(controller).rules ?? []).flatMap(namesIn);
+  const inherent = [kinds.Event, ...controllers.map(({ kind }) => kind)].flatMap((kind) =>
+    namesIn({
+      apiGroups: [groupOf(kind)],
+      resources: [kind.plural, `${kind.plural}/status`],
+      verbs: VISIBLE,
+    }),
   );
-  return [...new Set(all)].filter((permission) => !used.has(permission)).sort();
+  const declared = permissionsOf(controllers)
+    .map((rule) => namesIn(rule).filter((name) => /^(create|update|patch|delete) /.test(name)))
+    .filter((writes) => writes.every((name) => isUnused(name) && !inherent.includes(name)));
+  return [...new Set([...asked.filter(isUnused), ...declared.flat()])].sort();
+}
+
+function namesIn({ apiGroups, resources, verbs }: Rule): string[] {
+  return apiGroups.flatMap((group) =>
+    resources
+      .filter((resource) => !resource.endsWith('/finalizers'))
+      .flatMap((resource) =>
+        verbs.filter((verb) => VISIBLE.includes(verb)).map((verb) => nameOf(verb, resource, group)),
+      ),
+  );
 }
 
 function permissionsUsedBy(exchange: Exchange): string[] {

@@ -7,6 +7,7 @@ import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import split from 'split2';
+import type { KubeObject } from '../kinds/resource.js';
 import type { ControlPlane } from './control-plane.js';
 
 export interface Exchange {
@@ -31,6 +32,8 @@ export interface Fault {
   readonly path?: string;
   /** Let the server act, then hang up without passing on its reply. */
   readonly loseReply?: boolean;
+  /** Runs before the server is asked. */
+  readonly beforehand?: () => unknown;
   /** Runs once the server has answered, and before the caller knows. */
   readonly afterwards?: () => unknown;
   /** Never answer. */
@@ -48,6 +51,8 @@ interface Watch {
 
 const EXPIRED = { type: 'ERROR', object: { kind: 'Status', code: 410, message: 'too old resource version' } };
 
+const pluralIn = (path: string): string => /([^/]*)\?/.exec(path)?.[1] ?? '';
+
 export class FaultProxy {
   readonly exchanges: Exchange[] = [];
   connectionsMade = 0;
@@ -56,6 +61,10 @@ export class FaultProxy {
   /** When the cluster last changed, or the operator was last told of a change. */
   lastActivityAt = 0;
   fault: (exchange: Exchange) => Fault | undefined | false = () => undefined;
+  /** Runs after each write that the server has stored, and before the caller knows. */
+  afterWrite: ((exchange: Exchange) => Promise<void>) | undefined;
+  /** Keeps objects out of lists and watches, so that several operators can each have a part of the cluster. */
+  hides: ((object: KubeObject, plural: string) => boolean) | undefined;
 
   private readonly watches = new Set<Watch>();
   private readonly agent: https.Agent;
@@ -137,6 +146,7 @@ export class FaultProxy {
     };
     this.exchanges.push(exchange);
     const fault = this.fault(exchange) || {};
+    if (fault.beforehand) await fault.beforehand();
     if (fault.hang) return;
     if (fault.fail) {
       exchange.status = fault.fail;
@@ -160,9 +170,23 @@ export class FaultProxy {
     exchange.status = status;
     if (exchange.isWrite || status >= 300) exchange.reply = reply.toString();
     if (exchange.isWrite && status < 300) this.lastActivityAt = performance.now();
+    if (exchange.isWrite && status < 300) await this.afterWrite?.(exchange);
     await fault.afterwards?.();
     if (fault.loseReply) response.destroy();
+    else if (this.hides && method === 'GET') response.writeHead(status).end(this.withoutHidden(path, reply));
     else response.writeHead(status, upstream.headers).end(reply);
+  }
+
+  private withoutHidden(path: string, reply: Buffer): Buffer | string {
+    if (!reply.includes('"items":')) return reply;
+    const list = JSON.parse(reply.toString()) as { items?: KubeObject[] };
+    const items = list.items?.filter((object) => !this.hides?.(object, pluralIn(path)));
+    return JSON.stringify({ ...list, items });
+  }
+
+  private isHiddenEvent(line: string, plural: string): boolean {
+    if (!this.hides || !/^\{"type":"(ADDED|MODIFIED|DELETED)"/.test(line)) return false;
+    return this.hides((JSON.parse(line) as { object: KubeObject }).object, plural);
   }
 
   private relayWatch(
@@ -171,7 +195,7 @@ export class FaultProxy {
     response: ServerResponse,
     delayMs: number,
   ): void {
-    const watch: Watch = { plural: /([^/]*)\?/.exec(path)?.[1] ?? '', response, held: undefined };
+    const watch: Watch = { plural: pluralIn(path), response, held: undefined };
     this.watches.add(watch);
     response.on('close', () => {
       this.watches.delete(watch);
@@ -190,6 +214,7 @@ export class FaultProxy {
     const lines = upstream.pipe(split());
     lines.on('data', (line: string) =>
       relay(() => {
+        if (this.isHiddenEvent(line, watch.plural)) return;
         if (!line.startsWith('{"type":"BOOKMARK"')) {
           this.lastChangeAt.set(watch.plural, (this.lastActivityAt = performance.now()));
         }

@@ -33,6 +33,8 @@ export class Rig extends ClusterAccess {
   private installed: { readonly replica: Replica; readonly options: ReplicaOptions } | undefined;
   private readonly added: Replica[] = [];
   private replicasMade = 0;
+  /** How much of the installed operator's past a failure leaves out. */
+  private past = { log: 0, exchanges: 0 };
 
   private constructor(
     readonly plane: ControlPlane,
@@ -67,6 +69,25 @@ export class Rig extends ClusterAccess {
     const options = { ...workload, ...launch };
     this.installed = { replica: await this.replicaOf(options), options };
     return this.operator;
+  }
+
+  /** The same cluster with an operator and a proxy of its own. That is not started yet, and `detach` ends it. */
+  async sibling(name: string): Promise<Rig> {
+    const rig = new Rig(this.plane, this.timeoutMs);
+    const { bundle, args } = this.operator;
+    await rig.install(this.installed?.options as Workload, { name, bundle, args });
+    return rig;
+  }
+
+  /** Ends this rig's own processes, and leaves the control plane running. */
+  async detach(): Promise<void> {
+    await Promise.all([this.pods.stop(), this.operator.stop('SIGKILL')]);
+    this.proxy.stop();
+  }
+
+  /** From now on, a failure shows only what the operator does afterwards. */
+  forgetPast(): void {
+    this.past = { log: this.operator.log.length, exchanges: this.proxy.exchanges.length };
   }
 
   /** Starts one more process of the operator, and does not wait for it to be ready. */
@@ -112,10 +133,15 @@ export class Rig extends ClusterAccess {
   }
 
   protected override operatorSections(): string[] {
-    const missing = missingPermissions(this.replicas.flatMap(({ proxy }) => proxy.exchanges));
+    const pastOf = (replica: Replica): Rig['past'] =>
+      this.added.includes(replica) ? { log: 0, exchanges: 0 } : this.past;
+    const missing = missingPermissions(
+      this.replicas.flatMap((replica) => replica.proxy.exchanges.slice(pastOf(replica).exchanges)),
+    );
     const logs = this.replicas.map((replica) => {
       const whose = this.added.includes(replica) ? "a replica's" : "the operator's";
-      return section(`The end of ${whose} log`, replica.log.split('\n').filter(Boolean).slice(-LOG_LINES));
+      const lines = replica.log.slice(pastOf(replica).log).split('\n').filter(Boolean);
+      return section(`The end of ${whose} log`, lines.slice(-LOG_LINES));
     });
     return missing.length > 0 ? [section('Missing permissions', missing), ...logs] : logs;
   }

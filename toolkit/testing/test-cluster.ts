@@ -67,10 +67,9 @@ export interface TestCluster extends TestNamespace {
   restartOperator(): Promise<void>;
 
   /**
-   * Runs the scenario twice undisturbed, and then once for each fault: the operator is killed after each write,
-   * each reply is lost, each write meets a conflict and a 500, each watch is held back, and the operator is
-   * restarted at rest. Throws at the first run that ends a step in another state, creates or deletes more, writes
-   * at rest or lacks a permission. Nothing else may use the cluster meanwhile.
+   * Runs the scenario undisturbed, and then once for each fault: the operator is killed around each write, each
+   * write and each outside call fails or loses its reply, the owner is deleted, and watches and objects come late.
+   * Throws at the first failure that happens again in a replay. Nothing else may use the cluster meanwhile.
    */
   explore(scenario: Scenario): Promise<Exploration>;
 

@@ -103,8 +103,9 @@ export interface WriteListener {
   written(path: string, object: Stored): void;
 }
 
-export async function createNamespace(access: ClusterAccess): Promise<string> {
-  const name = `test-${randomBytes(4).toString('hex')}`;
+export const newNamespaceName = (): string => `test-${randomBytes(4).toString('hex')}`;
+
+export async function createNamespace(access: ClusterAccess, name = newNamespaceName()): Promise<string> {
   await access.admin.send('POST', collectionPath(kinds.Namespace), { metadata: { name } });
   return name;
 }

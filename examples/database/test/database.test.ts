@@ -327,6 +327,7 @@ for (const seed of EXPLORE_SEEDS.split(',').map(Number)) {
         onServer: await onServer(sqlNameOf({ namespace: run.namespace, name: 'shop' })),
         canLogIn: await loginOf(run, 'shop').then(canLogIn, () => false),
       }),
+      strict: true,
       timeLimit: Duration.seconds(Number(EXPLORE_SECONDS)),
       seed,
     });

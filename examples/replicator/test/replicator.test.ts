@@ -129,6 +129,7 @@ for (const seed of EXPLORE_SEEDS.split(',').map(Number)) {
         rotate: (run) => replicating(run).rotate('two'),
         leave: (run) => replicating(run).dropTeam('b'),
       },
+      strict: true,
       timeLimit: Duration.seconds(Number(EXPLORE_SECONDS)),
       seed,
     });

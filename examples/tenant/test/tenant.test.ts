@@ -121,6 +121,8 @@ for (const seed of EXPLORE_SEEDS.split(',').map(Number)) {
         rotate: (run) => run.patch(kinds.Secret, 'pull', { stringData: { token: 'two' } }),
       },
       outside: (run) => ({ isListed: registry.tenants.has(`${run.namespace}-team`) }),
+      strict: true,
+      concurrency: 3,
       timeLimit: Duration.seconds(Number(EXPLORE_SECONDS)),
       seed,
     });

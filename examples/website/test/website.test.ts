@@ -65,6 +65,7 @@ for (const seed of EXPLORE_SEEDS.split(',').map(Number)) {
         },
         edit: (run) => run.patch(Website, 'blog', { spec: { html: 'New', replicas: 2 } }),
       },
+      strict: true,
       timeLimit: Duration.seconds(Number(EXPLORE_SECONDS)),
       seed,
     });

@@ -1,9 +1,10 @@
 // What an operator did on the way to a state, as the API server's replies tell it.
+import { isTerminating } from '../../kinds/resource.js';
 import type { Stored } from '../admin.js';
 import { targetOf } from '../permissions.js';
 import type { Exchange } from '../proxy.js';
-import { changedFields } from './compare.js';
-import { essenceOf, titleOf } from './state.js';
+import { type Problem, changedFields } from './compare.js';
+import { RUN, essenceOf, titleOf } from './state.js';
 
 /** Each list has an entry for each time that it happened. */
 export interface History {
@@ -23,10 +24,20 @@ function replyTo({ reply = '{}' }: Exchange): Stored & { readonly details?: { re
   return JSON.parse(reply) as Stored;
 }
 
+/** Whether a stored write took a finalizer off a deleted object. */
+export function letsGo(write: Exchange): boolean {
+  return write.body.includes('"finalizers"') && isTerminating(replyTo(write));
+}
+
 /** Where the object is that a stored write was about. */
 export function objectPathOf(write: Exchange): string {
   const { collection, name } = targetOf(write);
   return `${collection}/${name ?? encodeURIComponent(replyTo(write).metadata.name)}`;
+}
+
+/** As `plural/name`, and the same in every run. */
+export function shortNameOf(write: Exchange, namespace: string): string {
+  return objectPathOf(write).split('/').slice(-2).join('/').replaceAll(namespace, RUN);
 }
 
 /** Such as `PATCH tenants/blue/status`. */
@@ -42,7 +53,7 @@ export function historyOf(exchanges: readonly Exchange[], namespace: string): Hi
   const lastByUid = new Map<string, object>();
   for (const write of exchanges.filter(isStoredWrite)) {
     const object = replyTo(write);
-    const name = objectPathOf(write).split('/').slice(-2).join('/');
+    const name = shortNameOf(write, namespace);
     if (write.method === 'DELETE') {
       deletes.set(object.metadata.uid ?? object.details?.uid, name);
       continue;
@@ -55,8 +66,17 @@ export function historyOf(exchanges: readonly Exchange[], namespace: string): Hi
   return { creates, deletes: [...deletes.values()], changes };
 }
 
+/** On a late view, a sound controller makes a child that is named after an old input, and soon removes it. */
+export function withoutBriefChildren(actual: History, references: readonly History[]): History {
+  const isKnown = (name: string): boolean =>
+    references.some(({ creates, deletes }) => creates.includes(name) || deletes.includes(name));
+  const lasts = (name: string): boolean =>
+    isKnown(name) || !actual.creates.includes(name) || !actual.deletes.includes(name);
+  return { ...actual, creates: actual.creates.filter(lasts), deletes: actual.deletes.filter(lasts) };
+}
+
 /**
- * One line for each thing that happened more often than in any reference. Less often is no fault: a pass that
+ * One problem for each thing that happened more often than in any reference. Less often is no fault: a pass that
  * comes late does the work of two.
  *
  * @param generated - the fields whose values are not compared, so that only their history can show a new one
@@ -65,12 +85,16 @@ export function excesses(
   references: readonly History[],
   actual: History,
   generated: readonly string[],
-): string[] {
-  const excess = (what: string, pick: (history: History) => readonly string[], isListed = true): string[] => {
+): Problem[] {
+  const excess = (
+    what: string,
+    pick: (history: History) => readonly string[],
+    isListed = true,
+  ): Problem[] => {
     const [allowed, found] = [Math.max(...references.map((history) => pick(history).length)), pick(actual)];
     const list = isListed ? ` (${found.join(', ')})` : '';
     return found.length > allowed
-      ? [`${what}: expected at most ${allowed}, found ${found.length}${list}`]
+      ? [{ path: what, text: `expected at most ${allowed}, found ${found.length}${list}` }]
       : [];
   };
   const plurals = new Set([...actual.creates, ...actual.deletes].map((name) => name.replace(/\/.*/, '')));

@@ -1,217 +1,141 @@
-// Takes one run through its steps: undisturbed for a reference, or with one fault and judged against two of those.
-import { isDeepStrictEqual } from 'node:util';
-import { section } from '../cluster-access.js';
-import { missingPermissions } from '../permissions.js';
-import { poll } from '../poll.js';
-import type { Exchange } from '../proxy.js';
-import type { Rig } from '../rig.js';
-import { changedFields, differences } from './compare.js';
-import type { Checkpoint, PlannedFault } from './faults.js';
-import { describeWrite, excesses, historyOf, isStoredWrite } from './history.js';
-import { RECREATE, type Run } from './run.js';
-
-export type References = readonly [readonly Checkpoint[], readonly Checkpoint[]];
-
-/** How long nothing must happen. A run with a fault needs little, since it knows which state to wait for. */
-const QUIET_MS = { reference: 1000, afterFault: 200, otherwise: 25, afterRestart: 500, wrongForGood: 5000 };
-
-const NOTHING_TO_DISTURB =
-  'The operator did nothing in this scenario, so no fault could show a bug. Create an object of a kind that it ' +
-  'reconciles. Each run has a new namespace, so start the cluster without watchNamespaces.';
-
-export function generatedFields([first, second]: References): string[] {
-  return [...new Set(first.flatMap(({ state }, index) => changedFields(state, second[index]?.state)))];
-}
+// Takes one run through its steps: undisturbed, or with one fault.
+import type { PlannedFault } from './faults.js';
+import { isStoredWrite } from './history.js';
+import type { Injector } from './injector.js';
+import { Judge } from './judge.js';
+import type { Lane } from './lane.js';
+import { orderOf } from './order.js';
+import type { Checkpoint, Reference, Standard } from './reference.js';
+import { FINAL_DELETE, RECREATE, type Run } from './run.js';
+import type { Scenario } from './scenario.js';
+import { QUIET_MS, Waiting } from './waiting.js';
 
 export class Trial {
-  /** The write that the fault met, once it has. */
-  struck: string | undefined;
+  /** The step that it has come to. */
+  step = '';
+  outsideAtStart: unknown;
+
+  private readonly waiting: Waiting;
+  private readonly judge: Judge;
 
   constructor(
-    private readonly rig: Rig,
+    private readonly lane: Lane,
     private readonly run: Run,
-  ) {}
+    scenario: Scenario,
+  ) {
+    this.waiting = new Waiting(lane, run);
+    this.judge = new Judge(lane, run, this.waiting, scenario);
+  }
 
-  async undisturbed(steps: readonly string[]): Promise<Checkpoint[]> {
-    const { rig, run } = this;
+  /** Lets the operator finish before each action, so that the run shows which of them a write has to wait for. */
+  slowDown(): void {
+    this.run.beforeAction = async ({ place }) => {
+      if (place > 1) await this.waiting.quiet(this.step, QUIET_MS.betweenActions);
+      return undefined;
+    };
+  }
+
+  /** @param standard - saves waiting for rest, for as long as the steps are the references' own */
+  async undisturbed(steps: readonly string[], standard?: Standard): Promise<Reference> {
+    const { run, judge } = this;
+    const { rig, agent } = this.lane;
     const checkpoints: Checkpoint[] = [];
-    // A scenario's `outside` may count on its first step.
-    const outside = await run.snapshot().then(
-      ({ state }) => state.outside,
-      () => undefined,
-    );
-    for (const step of steps) {
+    let known = standard;
+    await this.begin();
+    for (const [index, step] of steps.entries()) {
+      this.step = step;
       await run.prepareStep();
-      const since = performance.now();
+      const [since, callsBefore] = [performance.now(), agent.calls];
       await run.perform(step);
-      await this.rest(step, QUIET_MS.reference);
-      await this.checkPermissions(step);
+      if (known?.references[0].checkpoints[index]?.step !== step) known = undefined;
+      await (known ? judge.checkStep(step, known) : this.waiting.rest(step, QUIET_MS.reference));
+      await judge.checkConduct(step);
+      const { state, reconciled } = await run.snapshot();
       checkpoints.push({
         step,
-        state: (await run.snapshot()).state,
-        history: historyOf(run.exchanges, run.namespace),
+        state,
+        reconciled,
+        history: judge.history(),
         writes: run.exchanges.filter((each) => each.at > since && isStoredWrite(each)).length,
+        calls: agent.calls - callsBefore,
         watched: [...rig.proxy.lastChangeAt].flatMap(([plural, at]) => (at > since ? [plural] : [])).sort(),
       });
     }
-    const isIdle = ({ writes, state }: Checkpoint): boolean =>
-      writes === 0 && isDeepStrictEqual(state.outside, outside);
-    if (checkpoints.every(isIdle)) throw new Error(NOTHING_TO_DISTURB);
-    return checkpoints;
+    const { namespace, actions, roots, exchanges, sharesObjects } = run;
+    return {
+      namespace,
+      outsideAtStart: this.outsideAtStart,
+      checkpoints,
+      actions,
+      roots: [...roots.values()],
+      order: orderOf(exchanges, actions, namespace),
+      sharesObjects,
+    };
   }
 
-  async disturbed(fault: PlannedFault, references: References): Promise<void> {
-    const until = fault.type === 'miss' ? fault.until : fault.step;
-    for (const [index, { step }] of references[0].entries()) {
-      if (step === RECREATE && until !== RECREATE) return;
-      await this.run.prepareStep();
-      if (step === fault.step) this.arm(fault);
-      if ('plural' in fault && [fault.step, until].includes(step)) {
-        await this.performUnseen(step);
-        if (step !== until) continue;
-        if (fault.type === 'miss') this.rig.proxy.expireWatches();
-        else this.rig.proxy.thawWatches();
-      } else {
-        await this.run.perform(step);
+  /** @param orderly - for a fault that deletes the owner, runs that do so before its step and after it */
+  async disturbed(
+    fault: PlannedFault,
+    injector: Injector,
+    standard: Standard,
+    orderly: readonly Reference[],
+  ): Promise<void> {
+    const { run, waiting, judge } = this;
+    const steps = standard.references[0].checkpoints.map(({ step }) => step);
+    const [from, until] = [steps.indexOf(fault.step), steps.indexOf(fault.until ?? fault.step)];
+    const unblock = (): Promise<void> => injector.release({ isEarly: true });
+    // A step may check what the last one has led to.
+    run.beforeFirstLook = async () => {
+      const index = steps.indexOf(this.step);
+      if (index <= from || index > until) return;
+      await unblock();
+      await waiting.quiet(this.step, QUIET_MS.betweenActions);
+    };
+    await this.begin();
+    for (const [index, step] of steps.entries()) {
+      if (step === RECREATE && index > until) return;
+      this.step = step;
+      await run.prepareStep();
+      if (index === from) injector.arm();
+      await (index < from ? run.perform(step) : waiting.perform(step, unblock));
+      if (injector.delaysNews && index >= from && index <= until) {
+        // The operator does all that it will on its old view.
+        await waiting.quiet(step, QUIET_MS.afterFault);
+        if (index < until) continue;
+        await injector.release();
       }
-      await this.judge(step, references, index, step === until ? QUIET_MS.afterFault : QUIET_MS.otherwise);
-      this.rig.proxy.fault = () => undefined;
-      if (step === until && fault.type === 'restart') {
-        await this.restartAtRest(step);
-        await this.judge(step, references, index, QUIET_MS.otherwise);
+      if (orderly.length > 0 && index === from) await this.untilInterrupted(step);
+      if (run.isInterrupted) {
+        await waiting.perform(FINAL_DELETE, unblock);
+        return judge.checkRemains(orderly, standard, this.outsideAtStart);
+      }
+      const isDisturbed = index >= from;
+      const options = { isDisturbed, hadLateNews: isDisturbed && injector.delaysNews };
+      await judge.checkStep(step, standard, {
+        ...options,
+        ...(index === until && { quietMs: QUIET_MS.afterFault }),
+      });
+      this.lane.callOff();
+      if (index === until && fault.type === 'restart') {
+        await judge.checkRestart(step, standard);
+        await judge.checkStep(step, standard, options);
       }
     }
   }
 
-  private arm(fault: PlannedFault): void {
-    const { proxy, operator } = this.rig;
-    if ('plural' in fault) proxy.freezeWatches(fault.plural);
-    if (!('write' in fault)) return;
-    const kill = async (): Promise<void> => {
-      await operator.stop('SIGKILL');
-      // A start that fails is thrown at whoever next asks whether the operator is idle.
-      operator.restart().then(
-        () => this.rig.noteWrite(),
-        () => undefined,
-      );
-    };
-    // The plan numbers the writes that are stored, so one that the server refuses anyway does not count.
-    const attempts: Exchange[] = [];
-    let stored = 0;
-    let hasStruck = false;
-    const strike = (exchange: Exchange): void => {
-      hasStruck = true;
-      this.struck = describeWrite(exchange);
-      this.rig.noteWrite();
-    };
-    proxy.fault = (exchange) => {
-      if (!exchange.isWrite || hasStruck) return undefined;
-      if (fault.type === 'conflict on' || fault.type === '500 on') {
-        attempts.push(exchange);
-        if (attempts.filter(({ status = 200 }) => status < 300).length < fault.write) return undefined;
-        strike(exchange);
-        return { fail: fault.type === 'conflict on' ? 409 : 500 };
-      }
-      const effect = {
-        loseReply: false,
-        afterwards: async (): Promise<void> => {
-          if (!isStoredWrite(exchange) || ++stored !== fault.write) return;
-          strike(exchange);
-          if (fault.type === 'kill after') await kill();
-          else effect.loseReply = true;
-        },
-      };
-      return effect;
-    };
+  /** The write may come after the step has returned, or not at all. */
+  private async untilInterrupted(step: string): Promise<void> {
+    const isOver = async (): Promise<boolean> =>
+      this.run.isInterrupted || this.lane.rig.isQuietFor(QUIET_MS.reference);
+    await this.waiting.converge(step, 0, async () => ((await isOver()) ? [] : ['waiting']), false);
+    this.lane.callOff();
   }
 
-  /** Lets the operator do all that it will on its old view. A step that waits for it gets the watch back. */
-  private async performUnseen(step: string): Promise<void> {
-    const { rig } = this;
-    let isDone = false;
-    rig.noteWrite();
-    const unblock = poll(rig.timeoutMs, async () => {
-      const isBlocked = (await rig.isQuietFor(QUIET_MS.reference)) && !isDone;
-      if (isBlocked) rig.proxy.thawWatches();
-      return isDone || isBlocked;
-    });
-    await Promise.all([this.run.perform(step).finally(() => (isDone = true)), unblock]);
-    await this.rest(step, QUIET_MS.afterFault);
-  }
-
-  private async restartAtRest(step: string): Promise<void> {
-    const since = performance.now();
-    await this.rig.operator.restart();
-    this.rig.noteWrite();
-    await this.rest(step, QUIET_MS.afterRestart);
-    const writes = this.run.exchanges.filter((each) => each.at > since && isStoredWrite(each));
-    if (writes.length === 0) return;
-    const changes = historyOf(this.run.exchanges, this.run.namespace).changes;
-    const earlier = historyOf(
-      this.run.exchanges.filter(({ at }) => at <= since),
-      this.run.namespace,
-    ).changes;
-    const lines = [
-      ...writes.map(describeWrite),
-      ...changes.slice(earlier.length).map((field) => `changed ${field}`),
-    ];
-    throw await this.rig.failure(
-      section(`After the step "${step}" nothing had changed, but the operator wrote`, lines),
+  private async begin(): Promise<void> {
+    // A scenario's `outside` may count on its first step.
+    this.outsideAtStart = await this.run.snapshot().then(
+      ({ state }) => state.outside,
+      () => undefined,
     );
   }
-
-  /** Waits for the references' state, for as long as anything still happens. */
-  private async judge(step: string, references: References, index: number, quietMs: number): Promise<void> {
-    const [first, second] = references.map((reference) => reference[index]) as [Checkpoint, Checkpoint];
-    let problems: string[] = [];
-    await this.until(step, quietMs, async () => {
-      const isFinal = await this.rig.isQuietFor(QUIET_MS.wrongForGood);
-      problems = differences(first.state, second.state, (await this.run.snapshot()).state);
-      return problems.length === 0 || isFinal;
-    });
-    await this.checkPermissions(step);
-    const history = historyOf(this.run.exchanges, this.run.namespace);
-    problems.push(...excesses([first.history, second.history], history, generatedFields(references)));
-    if (problems.length > 0) {
-      throw await this.rig.failure(
-        section(`After the step "${step}" this run differs from an undisturbed one`, problems),
-      );
-    }
-  }
-
-  private rest(step: string, quietMs: number): Promise<void> {
-    return this.until(step, quietMs, async () => !(await this.run.snapshot()).hasGarbage);
-  }
-
-  /** Resolves once the condition has held within a quiet spell. */
-  private async until(step: string, quietMs: number, condition: () => Promise<boolean>): Promise<void> {
-    const { rig, run } = this;
-    const since = performance.now();
-    const holds = async (): Promise<boolean> => {
-      const { lastActivityAt } = rig.proxy;
-      return (
-        (await rig.isQuietFor(quietMs)) && (await condition()) && rig.proxy.lastActivityAt === lastActivityAt
-      );
-    };
-    const timeoutMs = rig.timeoutMs + QUIET_MS.wrongForGood;
-    if ((await poll(timeoutMs, async () => rig.operator.hasCrashed || holds())) && !rig.operator.hasCrashed)
-      return;
-    const writes = run.exchanges.filter((each) => each.at > since && isStoredWrite(each)).map(describeWrite);
-    const { changes } = historyOf(run.exchanges, run.namespace);
-    const lines = [...tally(writes), ...tally(changes.map((field) => `changed ${field}`))];
-    throw await rig.failure(
-      section(`After the step "${step}" the operator did not come to rest. It wrote`, lines),
-    );
-  }
-
-  private async checkPermissions(step: string): Promise<void> {
-    if (missingPermissions(this.run.exchanges).length === 0) return;
-    throw await this.rig.failure(
-      `In the step "${step}" the operator lacked a permission. Add it to the controller's rules.`,
-    );
-  }
-}
-
-function tally(lines: readonly string[]): string[] {
-  return [...new Set(lines)].map((line) => `${line}, ${lines.filter((each) => each === line).length} times`);
 }

@@ -18,6 +18,7 @@ test('the message is kept in a ConfigMap', async () => {
 
 test('no crash, lost reply or late watch changes the outcome', async () => {
   await cluster.explore({
+    strict: true,
     steps: {
       create: (run) => run.create(Widget, { metadata: { name: 'first' }, spec: { message: 'Hello' } }),
       edit: (run) => run.patch(Widget, 'first', { spec: { message: 'Goodbye' } }),

@@ -1,0 +1,4 @@
+import { COMPARISONS } from './cases/comparisons.js';
+import { testCases } from './harness.js';
+
+testCases(COMPARISONS);

@@ -1,0 +1,4 @@
+import { LOOKALIKES } from './cases/lookalikes.js';
+import { testCases } from './harness.js';
+
+testCases(LOOKALIKES);

@@ -1,0 +1,4 @@
+import { UNDISTURBED } from './cases/undisturbed.js';
+import { testCases } from './harness.js';
+
+testCases(UNDISTURBED);

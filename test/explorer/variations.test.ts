@@ -1,0 +1,4 @@
+import { VARIATIONS } from './cases/variations.js';
+import { testCases } from './harness.js';
+
+testCases(VARIATIONS);
