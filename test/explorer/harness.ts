@@ -38,18 +38,21 @@ export function usePlantedCluster(cases: Record<string, Case>) {
   });
   afterAll(() => cluster?.stop().then(() => store.stop()));
 
-  return function explore(name: string, variant: 'buggy' | 'sound', changes: Partial<Scenario> = {}) {
+  const storeOf = (run) => store.of(run.namespace);
+
+  function explore(name: string, variant: 'buggy' | 'sound', changes: Partial<Scenario> = {}) {
     const { scenario, fault } = cases[name];
     rigOf(cluster).operator.args = [...args, `--planted=${name}`, `--variant=${variant}`];
     return cluster.explore({
       strict: true,
-      outside: (run) => store.of(run.namespace),
+      outside: storeOf,
       progress: () => undefined,
       ...(!ALL_FAULTS && (fault ? { replay: fault } : { timeLimit: Duration.millis(1) })),
       ...scenario,
       ...changes,
     });
-  };
+  }
+  return Object.assign(explore, { storeOf });
 }
 
 export function testCases(cases: Record<string, Case>) {
@@ -64,5 +67,4 @@ export function testCases(cases: Record<string, Case>) {
       expect(survived).not.toEqual([]);
     });
   });
-  return explore;
 }

@@ -25,6 +25,15 @@ test.each([
   expect([...allowed.survived, ...allowed.untried]).not.toContain(NEWS[name]?.fault ?? '');
 });
 
+test('a run that ends in a warning is cleaned up outside too', async () => {
+  const outsides = new Set<object>();
+  const outside = (run) => (outsides.add(explore.storeOf(run)), explore.storeOf(run));
+  const name = 'a release that is published once from whatever was seen';
+  const { warnings } = await explore(name, 'buggy', { strict: false, outside, replay: NEWS[name].fault });
+  expect(warnings).toHaveLength(1);
+  expect([...outsides].flatMap(Object.keys)).toEqual([]);
+});
+
 test("a failure's log is that of its run alone", async () => {
   const namespaces = [];
   const steps = { create: (run) => (namespaces.push(run.namespace), create()(run)) };

@@ -19,7 +19,7 @@ export const VARIATIONS: Record<string, Case> = {
     reconcile: async ({ app, ctx, isBuggy }) =>
       void (await ctx.apply([configMap(`${nameOf(app)}${isBuggy ? '-config' : ''}`)])),
     scenario: withBoundaries({}),
-    finding: /fails with a App with the longest name[^]*no more than 253/,
+    finding: /fails with the longest App name[^]*no more than 253/,
   },
   'a size of 0': {
     async reconcile({ app, ctx, isBuggy }) {

@@ -51,9 +51,8 @@ export class Lane {
       return { value };
     } catch (error) {
       this.disarm();
-      await rig.operator.stop('SIGKILL');
+      await rig.operator.restart('SIGKILL');
       await run.abandon();
-      await rig.operator.restart();
       return { error };
     }
   }

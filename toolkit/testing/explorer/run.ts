@@ -16,6 +16,8 @@ import { RUN, type State, stateOf, titleOf } from './state.js';
 export const FINAL_DELETE = 'final delete';
 export const RECREATE = 're-create';
 
+const CLEANUP_MS = 3000;
+
 /** An object of a kind that the operator reconciles, as the scenario created it. */
 export interface Root {
   readonly kind: Kind;
@@ -136,12 +138,19 @@ export class Run {
     await Promise.all(this.ownPaths().map((path) => this.rig.admin.attempt('DELETE', path)));
   }
 
-  /** For after a failure, with the operator stopped, which may never let its objects go. */
+  /** For after a failure. The operator gets a moment to clean up outside, but may never let its objects go. */
   async abandon(): Promise<void> {
+    const { admin } = this.rig;
     this.isInterrupted = true;
+    for (const { kind, metadata } of [...this.roots.values()].reverse()) {
+      const root = await this.hands.get(kind, metadata);
+      if (!root) continue;
+      await admin.attempt('DELETE', objectPath(kind, root.metadata));
+      await poll(CLEANUP_MS, async () => !(await this.hands.get(kind, metadata)));
+    }
     for (const path of this.ownPaths()) {
-      await this.rig.admin.attempt('PATCH', path, { metadata: { finalizers: null } });
-      await this.rig.admin.attempt('DELETE', path);
+      await admin.attempt('DELETE', path);
+      await admin.attempt('PATCH', path, { metadata: { finalizers: null } });
     }
   }
 

@@ -85,7 +85,7 @@ class Subject {
   }
 
   longestName(): Variation {
-    const name = `a ${this.root.kind.kind} with the longest name`;
+    const name = `the longest ${this.root.kind.kind} name`;
     const create = async (run: TestNamespace): Promise<void> => {
       const padded = (length: number): string => `${this.nameIn(run).name}-`.padEnd(length, 'x');
       for (const length of NAME_LENGTHS) if (await isAccepted(this.copy(run, padded(length)))) return;
