@@ -17,7 +17,7 @@ const RECONCILED: Readiness = {
   reason: 'Reconciled',
   message: 'The cluster reflects the spec.',
 };
-const WORKING = notReady(PROGRESSING, 'The controller is still working on this object.');
+export const WORKING = notReady(PROGRESSING, 'The controller is still working on this object.');
 
 /**
  * The conditions that a pass stands for.

@@ -16,6 +16,7 @@ import { type WithConditions, conditionOf } from './conditions.js';
 import { Failures, Halted, failureOf } from './failures.js';
 import { Holds } from './holds.js';
 import { Pass, type PassHost } from './pass.js';
+import type { Pauses } from './pauses.js';
 import { Readers } from './readers.js';
 import { type Cause, type Change, type Ending, type PassRecord, stateAfter, stateOf } from './record.js';
 import type { Runtime } from './runtime.js';
@@ -69,6 +70,7 @@ export class Controller {
     { name, kind, options }: Declaration,
     private readonly runtime: Runtime,
     private readonly reconcile: Reconciler,
+    private readonly pauses?: Pauses,
   ) {
     const { concurrency, namespaces } = runtime;
     const brake = new Brake(runtime.depths, (key) => this.queue.add(key, Lane.Later));
@@ -105,6 +107,7 @@ export class Controller {
       runningSeconds: this.queue.runningSeconds(),
       failing: this.failures.lastingCount,
       braked: brake.engagedCount,
+      paused: pauses?.count ?? 0,
     }));
     this.queue = new WorkQueue({
       work: (key) => this.work(key),
@@ -128,7 +131,8 @@ export class Controller {
       const object = (after ?? before) as KubeObject;
       for (const key of new Set([...(before ? keysOf(before) : []), ...(after ? keysOf(after) : [])])) {
         const state = after ? stateOf(after) : object.metadata.uid;
-        const isNewSpec = isReconciled && hasNewSpec(before, after);
+        const isToggled = this.pauses?.isPaused(before) !== this.pauses?.isPaused(object);
+        const isNewSpec = isReconciled && (isToggled || hasNewSpec(before, after));
         this.onChange(key, { view, key: keyOf(object.metadata), state, isNewSpec, at: performance.now() });
       }
     });
@@ -173,6 +177,7 @@ export class Controller {
     await stopped;
     if (this.isStarted) return;
     this.failures.clear();
+    this.pauses?.clear();
     this.upcoming.clear();
   }
 
@@ -278,6 +283,8 @@ export class Controller {
     let head: KubeObject | undefined;
     let ending: Ending;
     try {
+      // Before there is a head, on which a failure would be shown as one of its current spec.
+      if (await this.pauses?.check(pass)) return {};
       head = pass.head();
       if (!head) this.holds.lift(pass.key);
       const held = this.holds.take(pass.key);

@@ -9,8 +9,10 @@ import type { Watchdog } from './watchdog.js';
 
 /** What the controllers of one process share. */
 export interface Runtime {
-  /** The operator's name. */
+  /** The operator's name, or the one under which a secondary controller writes. */
   readonly name: string;
+  /** The same for all of an operator's controllers. */
+  readonly pausedAnnotation: string;
   /** Empty for all namespaces. */
   readonly namespaces: readonly string[];
   /** How many keys each controller works on at once. */

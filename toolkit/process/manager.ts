@@ -74,6 +74,7 @@ export class Manager {
     this.caches = new Caches(namespaces, { client, log, onStateChange: () => this.onWatchChange() });
     this.controllers = createControllers(enabled, {
       name,
+      pausedAnnotation: `${name}/paused`,
       namespaces,
       concurrency: flags.maxConcurrentReconciles,
       mayWrite: () => (this.election?.writeWindowMs() ?? Infinity) > 0,

@@ -96,6 +96,12 @@ export class Metrics implements MetricsRegistry {
       PER_CONTROLLER,
       ({ braked }) => braked,
     );
+    perController(
+      'operator_paused_objects',
+      'Objects that an annotation has paused.',
+      PER_CONTROLLER,
+      ({ paused }) => paused,
+    );
   }
 
   /** Adds Node's own metrics. Measuring the event loop wakes the process a hundred times a second. */

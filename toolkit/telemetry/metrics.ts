@@ -16,6 +16,7 @@ export interface ControllerState {
   readonly runningSeconds: readonly number[];
   readonly failing: number;
   readonly braked: number;
+  readonly paused: number;
 }
 
 export interface ControllerMetrics extends QueueMetrics {

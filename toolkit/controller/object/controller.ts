@@ -9,6 +9,7 @@ import { Controller } from '../controller.js';
 import { failureOf } from '../failures.js';
 import { endingFrom } from '../outcome.js';
 import type { Pass } from '../pass.js';
+import { Pauses } from '../pauses.js';
 import { Reading } from '../reading.js';
 import type { Ending } from '../record.js';
 import type { Runtime } from '../runtime.js';
@@ -37,12 +38,16 @@ export function createObjectController(
   runtime: Runtime,
   owners: Owners,
 ): Controller {
-  const { cluster, policy } = runtime;
+  const { cluster, policy, pausedAnnotation } = runtime;
   const { annotations = [], remembers = [] } = options;
   const { marks } = owners;
+  // A controller that reads the annotation itself has given it a meaning of its own.
+  const isPausable = ![...annotations, options.only?.annotation].includes(pausedAnnotation);
   const ownAnnotations = [marks.rememberedAnnotation, marks.jobsAnnotation, marks.patchedAnnotation];
+  if (isPausable) ownAnnotations.push(pausedAnnotation);
+  const pauses = isPausable ? new Pauses(pausedAnnotation) : undefined;
   const finalizer = `${runtime.name}/${declaration.name}`;
-  const controller = new Controller(declaration, runtime, reconcile);
+  const controller = new Controller(declaration, runtime, reconcile, pauses);
   const { heads } = controller;
   cluster.cacheOf(heads).keepAnnotations(ownAnnotations);
 
