@@ -125,6 +125,15 @@ describe.concurrent('pausing', () => {
     expect(types(await here.get(Thing, 't'))).toEqual(['Ready']);
   });
 
+  test('keeps Stalled only for the spec that caused it', async () => {
+    const here = await space();
+    await here.thing(({ TerminalError }) => Promise.reject(new TerminalError('Bad', 'Correct it.')));
+    await here.reason('Bad');
+    expect(types(await here.pause())).toEqual(['Paused', 'Ready', 'Stalled']);
+    await here.edit('corrected');
+    expect(types(await here.waitForReason(Thing, 't', 'Paused'))).toEqual(['Paused', 'Ready']);
+  });
+
   test('with another value is refused in an Event', async () => {
     const here = await space();
     await here.create(Booking, { metadata: { name: 'b', ...paused('True') }, spec: { reconcile: '' } });

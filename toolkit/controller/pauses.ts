@@ -1,7 +1,7 @@
 // The annotation by which a person keeps a controller away from one object, and the condition that answers it.
 import type { Finding } from '../define/context.js';
 import { isServed } from '../define/only.js';
-import { READY, notReady } from '../define/readiness.js';
+import { READY, STALLED, notReady } from '../define/readiness.js';
 import { type Key, type KubeObject, isTerminating } from '../kinds/resource.js';
 import { WORKING, type WithConditions, conditionOf, observedStatus } from './conditions.js';
 import type { Pass } from './pass.js';
@@ -64,7 +64,7 @@ export class Pauses {
   }
 
   private messageFor(head: KubeObject): string {
-    const what = isTerminating(head) ? 'Its cleanup waits' : 'Nothing is written for it';
+    const what = isTerminating(head) ? 'Its cleanup waits' : 'This controller writes nothing for it';
     return `This object is paused. ${what} until the annotation ${this.annotation} is removed.`;
   }
 
@@ -78,9 +78,12 @@ export class Pauses {
     const message = this.messageFor(head);
     const ready = conditionOf(head, readyType);
     const findings: Finding[] = isPaused ? [{ type, holds: true, reason: BY_ANNOTATION, message }] : [];
-    // Some tools read `Ready` without asking which spec it is about.
-    if (!ready || ready.reason === PAUSED || ready.observedGeneration !== head.metadata.generation)
-      findings.unshift({ ...(isPaused ? notReady(PAUSED, message) : WORKING), type: readyType });
+    // Some tools read `Ready` and `Stalled` without asking which spec they are about.
+    if (!ready || ready.reason === PAUSED || ready.observedGeneration !== head.metadata.generation) {
+      const waiting = isPaused ? notReady(PAUSED, message) : WORKING;
+      findings.unshift({ ...waiting, type: readyType });
+      if (readyType === READY) findings.push({ ...waiting, type: STALLED });
+    }
     const { conditions } = observedStatus(head, findings);
     const body = { ...head.status, conditions: conditions.filter((each) => isPaused || each.type !== type) };
     if (isStored(view.kind, body, head.status)) return;
