@@ -129,10 +129,11 @@ export class Controller {
       if (!this.isStarted) return;
       if (isFirstList) return void (after && this.recheck(watched, after));
       const object = (after ?? before) as KubeObject;
+      const isNewSpec =
+        isReconciled &&
+        (hasNewSpec(before, after) || this.pauses?.isPaused(before) !== this.pauses?.isPaused(object));
       for (const key of new Set([...(before ? keysOf(before) : []), ...(after ? keysOf(after) : [])])) {
         const state = after ? stateOf(after) : object.metadata.uid;
-        const isToggled = this.pauses?.isPaused(before) !== this.pauses?.isPaused(object);
-        const isNewSpec = isReconciled && (isToggled || hasNewSpec(before, after));
         this.onChange(key, { view, key: keyOf(object.metadata), state, isNewSpec, at: performance.now() });
       }
     });
