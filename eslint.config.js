@@ -36,7 +36,9 @@ const TOOLKIT = {
   install: DECLARATIONS,
   pulumi: [...DECLARATIONS, 'install'],
   bundle: [...DECLARATIONS, 'client'],
-  testing: [...RUNTIME, 'install', 'bundle'],
+  simulation: RUNTIME,
+  plan: [...RUNTIME, 'install', 'simulation'],
+  testing: [...RUNTIME, 'install', 'bundle', 'simulation'],
 };
 
 function toolkitLayer([folder, allowed]) {

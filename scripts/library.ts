@@ -18,7 +18,8 @@ for (const folder of [ESM, CJS]) rmSync(folder, { recursive: true, force: true }
 const { status } = spawnSync('npx', ['tsc', '-p', 'tsconfig.build.json'], { stdio: 'inherit' });
 if (status !== 0) process.exit(1);
 
-cpSync(ESM, CJS, { recursive: true, filter: (path) => path !== join(ESM, 'toolkit/testing') });
+const ONLY_ESM = ['plan', 'simulation', 'testing'].map((folder) => join(ESM, 'toolkit', folder));
+cpSync(ESM, CJS, { recursive: true, filter: (path) => !ONLY_ESM.includes(path) });
 writeFileSync(join(CJS, 'package.json'), '{ "type": "commonjs" }\n');
 await build({
   entryPoints: [`${CJS}/**/*.js`],

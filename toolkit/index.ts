@@ -1,7 +1,15 @@
 // The public surface of `cdk8s-tictactoe/operator`. Whatever is exported here has to keep working for ever.
 export type { PatchOf } from './define/access.js';
 export type { ChildOptions } from './define/child-options.js';
-export type { Applied, Context, Finding, Outcome, Readiness } from './define/context.js';
+export type {
+  Applied,
+  Context,
+  ContextWith,
+  Finding,
+  Outcome,
+  Readiness,
+  StatusOf,
+} from './define/context.js';
 export { type Controller, type Gauge, defineController, defineGroupController } from './define/controller.js';
 export { TerminalError, WriteRejected } from './define/errors.js';
 export type { Group, GroupContext } from './define/group-context.js';

@@ -11,7 +11,7 @@ import {
   winningCells,
 } from '../../game/board.js';
 import { historyOf, isBotPlayer, isJudged, obstacleOf } from './game-facts.js';
-import { colors, plain } from './terminal.js';
+import { colors, plain, table } from './terminal.js';
 
 const INDEXES = [0, 1, 2];
 
@@ -56,18 +56,7 @@ export function drawList(games: readonly GameObject[], withNamespaces: boolean):
       `${historyOf(game).length}`,
     ]),
   ].map((row) => (withNamespaces ? row : row.slice(1)));
-  const widths = rows.reduce<number[]>(
-    (widest, row) => row.map(({ length }, column) => Math.max(length, widest[column] ?? 0)),
-    [],
-  );
-  return rows
-    .map((row) =>
-      row
-        .map((text, column) => text.padEnd(widths[column] ?? 0))
-        .join('   ')
-        .trimEnd(),
-    )
-    .join('\n');
+  return table(rows).join('\n');
 }
 
 function opponentOf(game: GameObject): string {

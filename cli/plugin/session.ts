@@ -10,7 +10,7 @@ import { type ClusterAccess, accessFromFiles, operatorAccess } from '../../toolk
 import { Reflector } from '../../toolkit/cache/reflector.js';
 import type { KubeObject, Resource } from '../../toolkit/kinds/resource.js';
 import { Store } from '../../toolkit/cache/store.js';
-import { KeepAliveTransport } from '../../toolkit/client/transport.js';
+import { KeepAliveTransport, type Transport } from '../../toolkit/client/transport.js';
 import { interruption } from './interruption.js';
 
 export interface ConnectionOptions {
@@ -39,6 +39,8 @@ export class Session {
   private constructor(
     readonly client: Client,
     readonly namespace: string,
+    readonly access: ClusterAccess,
+    readonly transport: Transport,
     private readonly options: ConnectionOptions,
   ) {}
 
@@ -51,12 +53,12 @@ export class Session {
       writesWaitForLogin: true,
     });
     const client = new Client(transport, { fieldManager: NAME, timeoutMs: options.timeout });
-    return new Session(client, options.namespace || access.namespace, options);
+    return new Session(client, options.namespace || access.namespace, access, transport, options);
   }
 
   /** The same connection, in another namespace. */
   in(namespace: string): Session {
-    return new Session(this.client, namespace, this.options);
+    return new Session(this.client, namespace, this.access, this.transport, this.options);
   }
 
   /** From now on Ctrl-C or SIGTERM fails a wait instead of ending the process, so that the caller can clean up. */

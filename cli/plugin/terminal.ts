@@ -18,3 +18,30 @@ export function warn(text: string): void {
 
 /** Such as "1 game" or "2 games". */
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+/** Such as `Secret team/login`. */
+export function titleOf({
+  kind,
+  namespace,
+  name,
+}: {
+  kind: string;
+  namespace: string;
+  name: string;
+}): string {
+  return plain(`${kind} ${namespace ? `${namespace}/` : ''}${name}`);
+}
+
+/** The lines of a table whose columns are lined up. */
+export function table(rows: readonly (readonly string[])[]): string[] {
+  const cells = rows.map((row) => row.map((text) => plain(String(text))));
+  const widths: number[] = [];
+  for (const row of cells)
+    for (const [column, { length }] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, length);
+  return cells.map((row) =>
+    row
+      .map((text, column) => text.padEnd(widths[column] ?? 0))
+      .join('   ')
+      .trimEnd(),
+  );
+}

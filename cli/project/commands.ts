@@ -1,14 +1,28 @@
 // The commands for an operator's own project.
 import type { Command } from 'commander';
 import { OPERATOR_BUNDLE, OPERATOR_ENTRY, bundleOperator } from '../../toolkit/bundle/bundle.js';
+import { namespaceName } from '../plugin/arguments.js';
+import { type Format, serialize } from '../plugin/output.js';
+import { type ConnectionOptions, Session } from '../plugin/session.js';
 import { plain } from '../plugin/terminal.js';
 import { develop } from './dev.js';
+import { drawExplanation } from './explain/draw.js';
+import { explain } from './explain/explain.js';
 import { type Names, initProject } from './init.js';
+import { drawPlan } from './plan/draw.js';
+import { type PlanOptions, plan } from './plan/plan.js';
 
 export function addProjectCommands(program: Command, packageRoot: string): void {
-  // The program's own options choose a cluster, and these commands touch none of the user's.
-  const command = (name: string): Command =>
-    program.command(name).helpGroup('Operator commands:').configureHelp({ showGlobalOptions: false });
+  // The program's own options choose a cluster, and most of these commands touch none of the user's.
+  const command = (name: string, showGlobalOptions = false): Command =>
+    program.command(name).helpGroup('Operator commands:').configureHelp({ showGlobalOptions });
+  const clusterCommand = (name: string): Command =>
+    command(name, true).option(
+      '--operator-namespace <name>',
+      "the operator's own namespace (default: found by a search)",
+      namespaceName,
+    );
+  const globals = (): ConnectionOptions & { output: Format } => program.opts();
 
   command('init')
     .description("start an operator's project: a kind, its controller, tests and an install")
@@ -31,4 +45,33 @@ export function addProjectCommands(program: Command, packageRoot: string): void 
     .argument('[entry]', "the file that calls the operator's run()", OPERATOR_ENTRY)
     .option('--outfile <file>', 'where to write it', OPERATOR_BUNDLE)
     .action((entry: string, { outfile }: { outfile: string }) => bundleOperator(entry, outfile));
+
+  clusterCommand('plan')
+    .description("show what this project's operator would write to a cluster, and write nothing")
+    .argument('[flags...]', 'after "--", flags for the operator beyond those of its install')
+    .option(
+      '-f, --filename <path>',
+      'plan as if this file or folder had been applied; - for standard input; repeatable',
+      (path: string, before: string[] = []) => [...before, path],
+    )
+    .option('--entry <file>', "the file that calls the operator's run()", OPERATOR_ENTRY)
+    .addHelpText(
+      'after',
+      '\nExit codes: 0 no change, 2 changes, 3 a change destroys data, 1 an error or not complete.',
+    )
+    .action(async (flags: string[], options: PlanOptions) => {
+      const { namespace, output } = globals();
+      const report = await plan(Session.open(globals()), { ...options, namespace }, flags);
+      process.exitCode = report.exitCode;
+      console.log(output ? serialize(report, output) : drawPlan(report));
+    });
+
+  clusterCommand('explain')
+    .description("show an object's conditions, children, reads and latest passes")
+    .argument('<KIND/NAME...>', 'the object, such as website/shop')
+    .action(async (words: string[], options: { operatorNamespace?: string }) => {
+      const { timeout, output } = globals();
+      const explained = await explain(Session.open(globals()), words, { ...options, timeout });
+      console.log(output ? serialize(explained, output) : drawExplanation(explained));
+    });
 }

@@ -6,6 +6,7 @@ import { installCrds } from '../../cli/local-cluster/install.js';
 import { succeed } from '../support/run.js';
 import { measureCopies, measureReaders } from './other-objects.js';
 import { measurePeers, measurePeersAtScale, measureSixChildren } from './peers.js';
+import { measurePlan } from './plan.js';
 import { measurePlugin } from './processes.js';
 import { node24 } from './rivals.js';
 import { measureFlood, measureManyGames } from './scaling.js';
@@ -36,6 +37,7 @@ const PARTS = {
   children: measureSixChildren,
   readers: measureReaders,
   copies: measureCopies,
+  plan: measurePlan,
 };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);

@@ -3,8 +3,9 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { kinds } from '../../toolkit/index.js';
 import { useCluster } from '../support/game-cluster.js';
+import { command, listed, reportOf } from '../support/command.js';
 import { condition } from '../support/conditions.js';
-import { GRAFANAS, PROXIES, type Table } from '../support/table.js';
+import { GRAFANAS, MOVES, PROXIES, type Table } from '../support/table.js';
 
 const cluster = useCluster();
 let operator;
@@ -49,6 +50,49 @@ async function expectOwner(table: Table, uid: string) {
       .poll(async () => (await table.get(kind, name))?.metadata.ownerReferences)
       .toMatchObject([{ uid }]);
 }
+
+test('a plan has no change for any of the three controllers, and foresees the reply to a Move', async () => {
+  const { table } = await runningGrafana();
+  await table.create(PROXIES, { metadata: { name: 'p' }, spec: { name: 'p' } });
+  await table.markPodsReady();
+  await table.waitForReady(PROXIES, 'p');
+  await table.game('lunch');
+  await table.play('lunch', 'first', [1, 1]);
+  await cluster.rest(operator);
+  const { kubeconfig } = cluster.plane;
+  const args = ['plan', '--entry=operator/main.ts', '-n', table.namespace];
+  const flags = ['--', ...operator.args];
+  expect(await reportOf(kubeconfig, [...args, ...flags])).toMatchObject({ code: 0, objects: 3, changes: [] });
+
+  const board = await table.board('lunch');
+  const cell = board[0][1] === '-' ? [0, 0] : [0, 1];
+  const spec = { ticTacToeName: 'lunch', row: cell[0], column: cell[1] };
+  const input = JSON.stringify({
+    apiVersion: MOVES.apiVersion,
+    kind: 'Move',
+    metadata: { name: 'next' },
+    spec,
+  });
+  const planned = await reportOf(kubeconfig, [...args, '-f', '-', ...flags], { input });
+  expect(await table.board('lunch')).toEqual(board);
+  await table.play('lunch', 'next', cell);
+  const reply = planned.changes.find(({ name }) => name.includes('bot-move'));
+  expect(listed(planned)).toEqual([
+    `create Move ${reply.name}`,
+    'create Move next',
+    'update TicTacToe lunch',
+  ]);
+  const { row, column } = (await table.get(MOVES, reply.name)).spec;
+  expect(reply.fields).toEqual(
+    expect.arrayContaining([
+      { path: 'spec.row', after: row },
+      { path: 'spec.column', after: column },
+    ]),
+  );
+  expect((await command(kubeconfig, ['explain', 'grafana/g', '-n', table.namespace])).stdout).toMatch(
+    /─ Pod \S+ +ready/,
+  );
+});
 
 describe('Grafana', () => {
   test("users' existing YAML gives an admitted pod and node port 30087, and deleting it removes them", async () => {

@@ -54,6 +54,7 @@ test('npm start runs it, outlives a mistake, restarts it with a second child, an
 
 test('a condition', async () => {
   write('src/controller.ts', example('tutorial', 'conditions'));
+  write('test/controller.test.ts', example('tutorial', 'unsigned'));
   write('test/operator.test.ts', example('tutorial', 'signed'));
   await expectTestsToPass(cwd);
 });
@@ -62,6 +63,8 @@ test('the explorer catches the bug as the page shows, and its plan passes after 
   write('src/kind.ts', example('tutorial', 'kind'));
   write('src/controller.ts', example('tutorial', 'finalizer'));
   write('deploy/install.ts', example('tutorial', 'install'));
+  const settings = /settings: .*/.exec(example('tutorial', 'install'))[0];
+  write('test/controller.test.ts', example('tutorial', 'unsigned').replace('{})', `{ ${settings} })`));
   write('test/operator.test.ts', example('tutorial', 'explore'));
   const { code, stdout } = await run('npm', ['test'], { cwd });
   expect(code).toBe(1);

@@ -9,7 +9,10 @@ export function compileErrors(texts: string[]) {
     skipLibCheck: true,
     module: ts.ModuleKind.NodeNext,
     types: ['node'],
-    paths: { 'cdk8s-tictactoe/operator': [resolve('toolkit/index.ts')] },
+    paths: {
+      'cdk8s-tictactoe/operator': [resolve('toolkit/index.ts')],
+      'cdk8s-tictactoe/testing': [resolve('toolkit/testing/index.ts')],
+    },
   };
   const host = ts.createCompilerHost(options);
   const { readFile } = host;

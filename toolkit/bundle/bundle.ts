@@ -1,9 +1,9 @@
 import { EventEmitter, once } from 'node:events';
 import { existsSync, readdirSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import type { Plugin } from 'esbuild';
 import { SetupError } from '../client/errors.js';
-import { operatorOptions } from './options.js';
+import { PROGRAM, operatorOptions } from './options.js';
 
 /** Where a project keeps the file that calls its operator's `run`. */
 export const OPERATOR_ENTRY = 'src/main.ts';
@@ -22,6 +22,36 @@ export async function bundleOperator(entry = OPERATOR_ENTRY, outfile = OPERATOR_
   await build(operatorOptions(entry, outfile)).catch(() => {
     throw new SetupError(`Cannot bundle ${entry}. Correct the error above.`);
   });
+}
+
+/** Makes in this folder the two files that `plan` runs: the operator with another `run`, and the guard before it. */
+export async function bundlePlanner(
+  entry: string,
+  folder: string,
+): Promise<{ planner: string; guard: string }> {
+  checkEntry(entry);
+  const { build } = await import('esbuild');
+  const [planner, guard] = [join(folder, 'planner.mjs'), join(folder, 'guard.cjs')];
+  // They come from the project's own copy of the toolkit, which may be another release than this command.
+  let resolveDir: string | undefined;
+  const swapRun: Plugin = {
+    name: 'swap-run',
+    setup: (bundler) =>
+      bundler.onResolve({ filter: /^\.\.\/process\/run\.js$/ }, ({ kind, resolveDir: from }) =>
+        /toolkit.define$/.test(from)
+          ? bundler.resolve('../plan/run.js', { kind, resolveDir: (resolveDir = from) })
+          : undefined,
+      ),
+  };
+  const options = { ...PROGRAM, entryPoints: [entry], outfile: planner };
+  await build({ ...options, plugins: [swapRun, ...(PROGRAM.plugins ?? [])] }).catch(() => {
+    throw new SetupError(`Cannot bundle ${entry}. Correct the error above.`);
+  });
+  if (!resolveDir)
+    throw new SetupError(`${entry} has no operator. Name the file that calls its run() with --entry.`);
+  const stdin = { contents: "import '../plan/guard.js';", resolveDir };
+  await build({ stdin, outfile: guard, bundle: true, platform: 'node' });
+  return { planner, guard };
 }
 
 /**

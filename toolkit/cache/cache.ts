@@ -32,8 +32,8 @@ export class Cache<T extends KubeObject = KubeObject> {
   ) {
     const inTurn = pLimit(MAX_STARTING_WATCHES);
     this.retention = { annotations: this.annotations, appliedBy, statusBy, only };
-    const notify: ChangeListener<T> = (before, after, isFirstList) => {
-      for (const listener of this.listeners) listener(before, after, isFirstList);
+    const notify: ChangeListener<T> = (before, after, arrival) => {
+      for (const listener of this.listeners) listener(before, after, arrival);
     };
     for (const namespace of namespaces.length > 0 && kind.scope === 'Namespaced'
       ? namespaces

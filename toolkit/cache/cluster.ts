@@ -1,5 +1,5 @@
-// All that a pass can ask of a cluster. A pass touches nothing else, so another implementation of this one
-// interface is enough to run it against a dry run, or against objects in memory.
+// All that a pass can ask of a cluster. A pass touches nothing else, so it runs unchanged whichever `Server` stands
+// behind this: the API server, a dry run of it, or objects in memory.
 import type { Propagation, Sharing } from '../client/client.js';
 import type { Only } from '../define/only.js';
 import type { Kind } from '../kinds/kind.js';

@@ -1,16 +1,16 @@
 // The cluster as an operator's process sees it: reads come from caches, which learn from every reply at once.
-import type { Client } from '../client/client.js';
-import { ApiError, OutdatedCrd, StaleView, Unreachable, hasCode, messageOf } from '../client/errors.js';
+import { ApiError, OutdatedCrd, StaleView, Unreachable, messageOf } from '../client/errors.js';
 import { isNewer } from '../client/versions.js';
 import { TerminalError } from '../define/errors.js';
-import { type Kind, idOf } from '../kinds/kind.js';
+import { idOf } from '../kinds/kind.js';
 import { matchesLabels, selectorText } from '../kinds/label-selector.js';
 import { type KubeObject, MANAGED_BY, type ObjectName, keyOf } from '../kinds/resource.js';
 import type { Cache, CacheOptions } from './cache.js';
 import type { Caches } from './caches.js';
 import type { Cluster, View, Write } from './cluster.js';
-import type { ManagedFields } from './managed-fields.js';
+import { type ManagedFields, writersOf } from './managed-fields.js';
 import { type Query, anchorOf, matches } from './query.js';
+import type { Server } from './server.js';
 import type { Index } from './store.js';
 
 export class LiveCluster implements Cluster {
@@ -24,13 +24,13 @@ export class LiveCluster implements Cluster {
 
   constructor(
     private readonly operatorName: string,
-    private readonly client: Client,
+    private readonly server: Server,
     private readonly caches: Caches,
   ) {}
 
   /** The same cluster, for a controller that writes under another name. */
   as(identity: string): LiveCluster {
-    return new LiveCluster(identity, this.client.as(identity), this.caches);
+    return new LiveCluster(identity, this.server, this.caches);
   }
 
   /** Call it before the watches start. Equal arguments give the very same view. */
@@ -49,6 +49,11 @@ export class LiveCluster implements Cluster {
 
   cacheOf(view: View): Cache {
     return this.cachesByView.get(view) as Cache;
+  }
+
+  /** The whole of an object of which the cache has this metadata, if a pass has read that version. */
+  wholeOf(view: View, watched: KubeObject): KubeObject | undefined {
+    return this.held[view.role]?.get(watched);
   }
 
   /** Nobody reads this object any more, so only its metadata stays in memory. */
@@ -88,7 +93,7 @@ export class LiveCluster implements Cluster {
 
   async read(view: View, name: ObjectName): Promise<KubeObject | undefined> {
     const watched = this.get(view, name);
-    const held = watched && this.isCurrent(view, name.namespace) && this.held[view.role]?.get(watched);
+    const held = watched && this.isCurrent(view, name.namespace) && this.wholeOf(view, watched);
     return held || ((await this.fetch(view, name)) ?? checkScope(this.cacheOf(view)));
   }
 
@@ -97,7 +102,7 @@ export class LiveCluster implements Cluster {
     const cached = this.get(view, name);
     // No object has such a name, and a request for it would be about another path.
     if (/^\.{0,2}$|[/%]/.test(name.name)) return undefined;
-    const reply = await this.client.get(view.kind, name).catch(asClusterFault);
+    const reply = await this.server.reader.get(view.kind, name).catch(asClusterFault);
     if (!reply) return void (cached && cache.forget(cached));
     // It may be a stranger's, which the watch would never bring or take away.
     return view.role === 'child' ? cache.slim(reply) : this.learn(view, reply);
@@ -113,7 +118,7 @@ export class LiveCluster implements Cluster {
       let version = '';
       try {
         const where = { ...selection, namespace, labelSelector: labelSelector || undefined };
-        for await (const { items, metadata } of this.client.list(view.kind, where)) {
+        for await (const { items, metadata } of this.server.reader.list(view.kind, where)) {
           version = metadata.resourceVersion;
           for (const item of items.map((each) => store.accept(each)))
             if (matches(query, item)) found.set(item.metadata.uid, item);
@@ -134,15 +139,15 @@ export class LiveCluster implements Cluster {
   }
 
   async fetchWriters({ kind }: View, name: ObjectName): Promise<readonly ManagedFields[]> {
-    const live = await this.client.find(kind, name).catch(asClusterFault);
-    return (live?.metadata as { managedFields?: ManagedFields[] } | undefined)?.managedFields ?? [];
+    const live = await this.server.reader.find(kind, name).catch(asClusterFault);
+    return live ? writersOf(live) : [];
   }
 
   async write(write: Write): Promise<KubeObject | undefined> {
     const cache = this.cacheOf(write.view);
     // Throws where the cache could not follow the write.
     cache.get(keyOf(write.name));
-    const reply = await this.send(write).catch(asClusterFault);
+    const reply = await this.server.write(write, this.operatorName).catch(asClusterFault);
     if (!reply && write.verb === 'delete') cache.forget(write.seen);
     return reply ? this.learn(write.view, reply) : undefined;
   }
@@ -172,41 +177,6 @@ export class LiveCluster implements Cluster {
     const watched = this.get(view, metadata);
     if (watched?.metadata.resourceVersion === metadata.resourceVersion) held?.set(watched, live);
     return live;
-  }
-
-  private send(write: Write): Promise<KubeObject | void> {
-    const { client } = this;
-    const { kind } = write.view;
-    switch (write.verb) {
-      case 'create':
-        return client.create(kind, write.name.namespace, write.body);
-      case 'try':
-        return client.tryCreate(kind, write.name.namespace, write.body);
-      case 'apply':
-        return client.apply(kind, write.name, write.seen, write.body);
-      case 'share':
-        return client.share(kind, write.seen, write.body, write);
-      case 'patch':
-        return client.patch(kind, write.seen, write.body);
-      case 'set':
-        return client.setFields(kind, write.seen, write.body);
-      case 'status':
-        return this.setStatus(kind, write.seen, write.body);
-      case 'delete':
-        return client.delete(kind, write.seen, write.propagation);
-    }
-  }
-
-  private async setStatus(kind: Kind, seen: KubeObject, status: object): Promise<KubeObject> {
-    try {
-      return await this.client.setFields(kind, seen, { status }, '/status');
-    } catch (error) {
-      // The server gives the same answer for a missing subresource as for a missing object.
-      const live = hasCode(error, 404) ? await this.client.find(kind, seen.metadata) : undefined;
-      throw live?.metadata.uid === seen.metadata.uid
-        ? new OutdatedCrd(kind, 'it has no status subresource')
-        : error;
-    }
   }
 }
 

@@ -1,4 +1,6 @@
 // `metadata.managedFields` is the API server's record of who has written which fields of an object.
+import type { Step } from '../kinds/differences.js';
+import type { KubeObject } from '../kinds/resource.js';
 
 /** A tree of field paths in the FieldsV1 format: `f:name` is a field, and `.` is the node itself. */
 export interface FieldSet {
@@ -12,6 +14,33 @@ export interface ManagedFields {
   readonly subresource?: string;
   readonly time?: string;
   readonly fieldsV1?: FieldSet;
+}
+
+/** Of an object as the server gives it. A cached one has lost them. */
+export function writersOf({ metadata }: KubeObject): readonly ManagedFields[] {
+  const { managedFields } = metadata as { managedFields?: unknown };
+  return Array.isArray(managedFields) ? (managedFields as ManagedFields[]) : [];
+}
+
+/** Whether the set has this field, or one that holds it whole. */
+export function ownsField(set: FieldSet | undefined, [step, ...rest]: readonly Step[]): boolean {
+  if (!set || step === undefined) return !!set;
+  const members = Object.keys(set);
+  if (members.length === 0) return true;
+  if (typeof step === 'string') return ownsField(set[`f:${step}`], rest);
+  // The server may know an item by another key than its name, as it does a port.
+  const isItem = (member: string): boolean =>
+    typeof step === 'number' ||
+    !member.includes(`"${step.key}":`) ||
+    member.includes(`"${step.key}":${JSON.stringify(step.value)}`);
+  return members.some((member) => member !== '.' && isItem(member) && ownsField(set[member], rest));
+}
+
+/** Who has set this field. Several share one only while they agree on its value, so then it is the latest. */
+export function writerOf(entries: readonly ManagedFields[], path: readonly Step[]): string | undefined {
+  return entries
+    .filter(({ fieldsV1 }) => ownsField(fieldsV1, path))
+    .sort((a, b) => (b.time ?? '').localeCompare(a.time ?? ''))[0]?.manager;
 }
 
 export function union(a: FieldSet | undefined, b: FieldSet | undefined): FieldSet {

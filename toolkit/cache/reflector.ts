@@ -4,10 +4,11 @@
 // restore, ours is such a version. So a watch resumes only from a version that the server is known to have.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { backoffMs } from '../client/backoff.js';
-import type { Client, Selection } from '../client/client.js';
+import type { Selection } from '../client/client.js';
 import { ApiError, hasCode } from '../client/errors.js';
 import { isNewer } from '../client/versions.js';
 import type { KubeObject, Resource } from '../kinds/resource.js';
+import type { Reader } from './server.js';
 import type { Store } from './store.js';
 
 interface ReflectorListener {
@@ -41,7 +42,7 @@ export class Reflector<T extends KubeObject> {
   private attempt = new AbortController();
 
   constructor(
-    private readonly client: Client,
+    private readonly client: Reader,
     private readonly resource: Resource<T> & { readonly scope?: string },
     private readonly selection: Selection,
     private readonly store: Store<T>,

@@ -5,6 +5,7 @@ import type { Page, WatchEvent } from '../client/client.js';
 import { isNewer } from '../client/versions.js';
 import { type Key, type KubeObject, keyOf } from '../kinds/resource.js';
 import { Buckets } from './buckets.js';
+import { type ManagedFields, writersOf } from './managed-fields.js';
 
 /** Gives the values that an object is filed under. */
 export type Index<T> = (object: T) => string | readonly string[] | undefined;
@@ -23,8 +24,15 @@ export function byLabel(label: string): Index<KubeObject> {
   return index;
 }
 
+/** How a change came. */
+export interface Arrival {
+  readonly isFirstList?: boolean;
+  /** Who has written which fields of the new version, which the cache itself does not keep. */
+  readonly writers?: readonly ManagedFields[];
+}
+
 /** `before` is undefined for a new object and `after` for a deleted one. The two always share a uid. */
-export type ChangeListener<T> = (before: T | undefined, after: T | undefined, isFirstList: boolean) => void;
+export type ChangeListener<T> = (before: T | undefined, after: T | undefined, arrival: Arrival) => void;
 
 export class Store<T extends KubeObject> {
   /** Every change up to this resource version is reflected. */
@@ -132,7 +140,7 @@ export class Store<T extends KubeObject> {
     this.latestChange = version;
     for (const [key, object] of listed) {
       this.noteChange(versionOf(object));
-      this.set(key, object, isFirstList);
+      this.set(key, object, { isFirstList });
     }
     this.version = version;
   }
@@ -145,20 +153,22 @@ export class Store<T extends KubeObject> {
     const key = keyOf(object.metadata);
     const current = this.objects.get(key);
     if (this.tombstones.has(object.metadata.uid)) return;
-    if (!current || isNewer(versionOf(object), versionOf(current))) this.set(key, this.shape(object));
+    if (current && !isNewer(versionOf(object), versionOf(current))) return;
+    const writers = writersOf(object);
+    this.set(key, this.shape(object), { writers });
   }
 
-  private set(key: Key, after: T | undefined, isFirstList = false): void {
+  private set(key: Key, after: T | undefined, arrival: Arrival = {}): void {
     const before = this.objects.get(key);
     if (before === after) return;
     if (before && after && before.metadata.uid !== after.metadata.uid) {
       this.set(key, undefined);
-      return this.set(key, after);
+      return this.set(key, after, arrival);
     }
     if (after) this.objects.set(key, after);
     else this.objects.delete(key);
     this.reindex(key, before, after);
-    this.onChange(before, after, isFirstList);
+    this.onChange(before, after, arrival);
   }
 
   private reindex(key: Key, before: T | undefined, after: T | undefined): void {

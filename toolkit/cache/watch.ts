@@ -1,14 +1,15 @@
 // One watch of a cache: of one namespace, or of all. It knows whether it is healthy, and says so once.
-import type { Client, Selection } from '../client/client.js';
+import type { Selection } from '../client/client.js';
 import { hasCode, messageOf } from '../client/errors.js';
 import { type Kind, groupOf } from '../kinds/kind.js';
 import type { KubeObject } from '../kinds/resource.js';
 import type { Logger } from '../telemetry/logger.js';
 import { type Gate, Reflector } from './reflector.js';
+import type { Reader } from './server.js';
 import type { Store } from './store.js';
 
 export interface WatchContext {
-  readonly client: Client;
+  readonly client: Reader;
   readonly log: Logger;
   /** The watch has become current, or has failed. */
   readonly onStateChange: () => void;

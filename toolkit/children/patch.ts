@@ -6,7 +6,7 @@ import type { FieldSet, ManagedFields } from '../cache/managed-fields.js';
 import type { PatchOf, PatchOptions } from '../define/access.js';
 import { TerminalError, undeclared } from '../define/errors.js';
 import { type Fields, isObject } from '../kinds/json.js';
-import { type Kind, groupOf } from '../kinds/kind.js';
+import { type Kind, resourceOf } from '../kinds/kind.js';
 import { type KubeObject, type ObjectName, keyOf } from '../kinds/resource.js';
 import { at, isSecret } from './child.js';
 import { digest } from './hash.js';
@@ -48,7 +48,7 @@ export function ownerBehind(manager: string): { operator: string; kind: string; 
 
 /** It has no version, so it stays the same when the controller moves to another. */
 export function targetId({ view: { kind } }: Patchable, name: ObjectName): string {
-  return `${[kind.plural, groupOf(kind)].filter(Boolean).join('.')}/${keyOf(name)}`;
+  return `${resourceOf(kind)}/${keyOf(name)}`;
 }
 
 export const invalidPatch = (message: string): TerminalError => new TerminalError('InvalidPatch', message);

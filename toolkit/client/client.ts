@@ -106,6 +106,11 @@ export class Client {
     }
   }
 
+  /** For what is no object, such as the list of API groups. */
+  getPath<T>(path: string): Promise<T> {
+    return this.call({ method: 'GET', path });
+  }
+
   /** Like `get`, but it needs only the right to list. */
   async find<T extends KubeObject>(
     resource: Resource<T>,

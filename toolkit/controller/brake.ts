@@ -54,14 +54,14 @@ export interface Verdict {
 
 export class Brake {
   private readonly tracks = new Map<Key, Track>();
+  /** It runs only while there are tracks, so that a controller which is dropped can be collected. */
+  private sweeper: NodeJS.Timeout | undefined;
 
   /** @param onRelease the key's loop has been quiet for long enough */
   constructor(
     private readonly depths: Depths,
     private readonly onRelease: (key: Key) => void,
-  ) {
-    setInterval(() => this.sweep(), scaled(2000)).unref();
-  }
+  ) {}
 
   get engagedCount(): number {
     return [...this.tracks.values()].filter(({ explanation }) => explanation).length;
@@ -104,6 +104,7 @@ export class Brake {
     if (made.size === 0) return;
     const track = this.tracks.get(key) ?? newTrack();
     this.tracks.set(key, track);
+    this.sweeper ??= setInterval(() => this.sweep(), scaled(2000)).unref();
     const wasAskedFor = cause.trigger === 'timer' || cause.trigger === 'source';
     for (const [target, attempt] of made) {
       const content = contentOf(attempt);
@@ -161,6 +162,7 @@ export class Brake {
       track.isEchoed = false;
       this.onRelease(key);
     }
+    if (this.tracks.size === 0) this.sweeper = void clearInterval(this.sweeper);
   }
 }
 

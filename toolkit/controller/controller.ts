@@ -1,5 +1,4 @@
 // The engine under every controller: it turns changes in caches into passes, and acts on the record of each.
-import { subscribe } from 'node:diagnostics_channel';
 import type { View } from '../cache/cluster.js';
 import { MAX_DELAY_MS } from '../client/backoff.js';
 import { StaleView } from '../client/errors.js';
@@ -7,13 +6,13 @@ import type { Declaration, ObjectOptions } from '../define/controller.js';
 import { MAX_TIMER_MS, millisecondsOf } from '../define/duration.js';
 import { isServed } from '../define/only.js';
 import { READY } from '../define/readiness.js';
-import { HURRY_CHANNEL } from '../define/time-scale.js';
 import { type Key, type KubeObject, keyOf, nameOf, namespaceOf } from '../kinds/resource.js';
 import type { ControllerMetrics } from '../telemetry/metrics.js';
 import { aftermathOf } from './aftermath.js';
 import { Brake } from './brake.js';
 import { type WithConditions, conditionOf } from './conditions.js';
 import { Failures, Halted, failureOf } from './failures.js';
+import { History, summaryOf } from './history.js';
 import { Holds } from './holds.js';
 import { Pass, type PassHost } from './pass.js';
 import type { Pauses } from './pauses.js';
@@ -23,7 +22,7 @@ import type { Runtime } from './runtime.js';
 import { runSource } from './sources.js';
 import { conclude } from './status.js';
 import type { Block } from './watchdog.js';
-import { Lane, WorkQueue } from './workqueue.js';
+import { Lane, type Queue } from './workqueue.js';
 
 /** A view that a reconciler depends on. */
 export interface Watched {
@@ -47,14 +46,16 @@ const FIRST: Cause = { trigger: 'start', changes: [] };
 export class Controller {
   readonly heads: View;
   readonly failures: Failures;
+  readonly host: PassHost;
+  readonly watched: Watched[] = [];
+  readonly readers = new Map<View, Readers>();
+  readonly history = new History();
+  readonly name: string;
 
-  private readonly host: PassHost;
-  private readonly queue: WorkQueue;
+  private readonly queue: Queue;
   private readonly metrics: ControllerMetrics;
   private readonly timeoutMs: number;
   private readonly holds = new Holds();
-  private readonly watched: Watched[] = [];
-  private readonly readers = new Map<View, Readers>();
   /** Why each key that is waiting will run, and when its `requeueAfter` runs out. */
   private readonly upcoming = new Map<Key, Cause & { readonly dueAt?: number }>();
   /** With what has changed meanwhile. The event of a write can come before its reply, so they are matched at the end. */
@@ -73,6 +74,7 @@ export class Controller {
     private readonly pauses?: Pauses,
   ) {
     const { concurrency, namespaces } = runtime;
+    this.name = name;
     const brake = new Brake(runtime.depths, (key) => this.queue.add(key, Lane.Later));
     const { only, secondary, annotations = [], sources = [] } = options as ObjectOptions;
     this.heads = runtime.cluster.open(
@@ -100,32 +102,36 @@ export class Controller {
     this.failures = new Failures(maxBackoffMs);
     this.runSources = (leading) => {
       const host = { ...this.host, maxBackoffMs, enqueue: (key?: Key) => this.onOutsideEvent(key) };
-      for (const source of sources) void runSource(source, host, leading);
+      for (const source of runtime.isPlan ? [] : sources) void runSource(source, host, leading);
     };
     this.metrics = runtime.metrics.forController(name, concurrency, () => ({
       depth: this.queue.depth,
       runningSeconds: this.queue.runningSeconds(),
       failing: this.failures.lastingCount,
       braked: brake.engagedCount,
-      paused: pauses?.count ?? 0,
+      paused: this.pausedCount,
     }));
-    this.queue = new WorkQueue({
+    this.queue = runtime.queueFor(name, {
       work: (key) => this.work(key),
       concurrency,
       reserved: kind.scope === 'Cluster' || namespaces.length === 1 ? 0 : Math.round(concurrency / 4),
       isOpen: (namespace) => runtime.mayWrite() && this.canSee(namespace),
       metrics: this.metrics,
     });
-    subscribe(HURRY_CHANNEL, (ms) => this.hurry(ms as number));
     const keysOf = (head: KubeObject): Key[] =>
       isServed(head, only, runtime.name) ? [keyOf(head.metadata)] : [];
     this.watch({ view: this.heads, keysOf, isReconciled: true });
   }
 
+  get pausedCount(): number {
+    return this.pauses?.count ?? 0;
+  }
+
   watch(watched: Watched): void {
     const { view, keysOf, isReconciled = false } = watched;
     this.watched.push(watched);
-    this.runtime.cluster.cacheOf(view).onChange((before, after, isFirstList) => {
+    const { cluster } = this.runtime;
+    cluster.cacheOf(view).onChange((before, after, { isFirstList, writers }) => {
       if (!this.isStarted) return;
       if (isFirstList) return void (after && this.recheck(watched, after));
       const object = (after ?? before) as KubeObject;
@@ -134,7 +140,9 @@ export class Controller {
         (hasNewSpec(before, after) || this.pauses?.isPaused(before) !== this.pauses?.isPaused(object));
       for (const key of new Set([...(before ? keysOf(before) : []), ...(after ? keysOf(after) : [])])) {
         const state = after ? stateOf(after) : object.metadata.uid;
-        this.onChange(key, { view, key: keyOf(object.metadata), state, isNewSpec, at: performance.now() });
+        const versions = { before, after, held: before && cluster.wholeOf(view, before), writers };
+        const at = performance.now();
+        this.onChange(key, { view, key: keyOf(object.metadata), state, isNewSpec, at, ...versions });
       }
     });
   }
@@ -238,7 +246,8 @@ export class Controller {
     for (const key of keysOf(object)) this.queue.add(key, isOutdated ? Lane.Outdated : Lane.Recheck);
   }
 
-  private hurry(ms: number): void {
+  /** For tests: starts now the passes that are due within this time, and those of objects that are not ready. */
+  hurry(ms: number): void {
     const { cluster, condition = READY } = this.host;
     for (const [key, cause] of this.upcoming) {
       const head: WithConditions | undefined = cluster.get(this.heads, nameOf(key));
@@ -267,7 +276,8 @@ export class Controller {
     this.running.delete(key);
 
     const record = { key, cause, reads: pass.reads, writes: pass.writes, ending };
-    const { result, next } = aftermathOf(record, pass, this.failures);
+    const aftermath = aftermathOf(record, pass, this.failures);
+    const { result, next } = aftermath;
     this.host.brake.count(record);
     if (!ending.failure) this.forgetUnread(record);
     if (next && this.isStarted) {
@@ -276,7 +286,12 @@ export class Controller {
       if (result !== 'success') this.metrics.retries.inc();
     }
     for (const change of othersAmong(heard, record)) this.onChange(key, change);
-    this.metrics.reconciled(result, (performance.now() - started) / 1000);
+    const ms = performance.now() - started;
+    this.metrics.reconciled(result, ms / 1000);
+    const summary = summaryOf(record, pass, aftermath, ms);
+    this.history.add(key, summary);
+    pass.log('debug', 'A pass has ended', summary);
+    this.runtime.onPass?.(record, pass.mask);
   }
 
   /** It never rejects. */

@@ -18,6 +18,10 @@ export class Dependencies {
     return this.readers.get(target) ?? [];
   }
 
+  targetsOf(reader: Key): string[] {
+    return [...(this.targets.get(reader) ?? [])];
+  }
+
   /** After a whole pass, forgets what the reader no longer looked at. */
   keepOnly(reader: Key, wanted: ReadonlySet<string>): void {
     const targets = this.targets.get(reader);

@@ -3,7 +3,11 @@ import type { Duration } from 'cdk8s';
 import * as v from 'valibot';
 import type { Outcome } from '../define/context.js';
 import { millisecondsOf } from '../define/duration.js';
-import { isObject } from '../kinds/json.js';
+import { declarationOf } from '../kinds/define-kind.js';
+import { pathText } from '../kinds/differences.js';
+import { isMap, isObject } from '../kinds/json.js';
+import { undeclaredFieldsIn } from '../kinds/shape.js';
+import type { Pass } from './pass.js';
 import type { Ending } from './record.js';
 
 const text = v.string('a string');
@@ -47,3 +51,27 @@ export function endingFrom(returned: unknown): Pick<Ending, 'outcome' | 'requeue
   };
   return { outcome, requeueMs: millisecondsOf(output.requeueAfter ?? undefined) };
 }
+
+/** Says once for each field that nothing will come of it. Released controllers return such fields, so none fails a pass. */
+export class UnknownFields {
+  private readonly told = new Set<string>();
+
+  check(pass: Pass, returned: unknown): void {
+    if (!isMap(returned) || this.told.size >= MAX_TOLD) return;
+    const { kind } = pass.host.heads;
+    const tell = (field: string, advice: string): void => {
+      if (this.told.size >= MAX_TOLD || this.told.size === this.told.add(field).size) return;
+      const message = `The controller returns ${field}, which is ignored. Correct its spelling, or ${advice}.`;
+      pass.announce({ type: 'Warning', reason: 'UndeclaredField', message });
+    };
+    for (const field of Object.keys(returned)) {
+      if (!Object.hasOwn(OutcomeSchema.entries, field) && field !== 'refusal')
+        tell(field, `leave it out: a pass can return ${Object.keys(OutcomeSchema.entries).join(', ')}`);
+    }
+    // One at the top of the status is noticed when the API server drops it.
+    for (const path of undeclaredFieldsIn(returned.status, declarationOf(kind)?.status, ['status']))
+      if (path.length > 2) tell(pathText(path), "add it to the kind's status");
+  }
+}
+
+const MAX_TOLD = 20;

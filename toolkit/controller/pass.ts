@@ -23,7 +23,7 @@ import type { Block } from './watchdog.js';
 /** What the passes of one controller share. */
 export interface PassHost extends Pick<
   Runtime,
-  'name' | 'depths' | 'watchdog' | 'events' | 'secrets' | 'log'
+  'name' | 'depths' | 'watchdog' | 'events' | 'secrets' | 'log' | 'isPlan'
 > {
   readonly cluster: Cluster;
   /** The objects that the keys name. */

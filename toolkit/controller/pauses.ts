@@ -3,6 +3,7 @@ import type { Finding } from '../define/context.js';
 import { isServed } from '../define/only.js';
 import { READY, STALLED, notReady } from '../define/readiness.js';
 import { type Key, type KubeObject, isTerminating } from '../kinds/resource.js';
+import type { Condition } from '../kinds/status.js';
 import { WORKING, type WithConditions, conditionOf, observedStatus } from './conditions.js';
 import type { Pass } from './pass.js';
 import { isStored } from './stored-status.js';
@@ -11,6 +12,14 @@ const PAUSED = 'Paused';
 
 /** Tells the toolkit's `Paused` from one that a controller returns. */
 const BY_ANNOTATION = 'PausedByAnnotation';
+
+/** `Paused` beside `Ready`, and `BackupPaused` beside a secondary controller's `BackupReady`. */
+const typeBeside = (readyType: string): string => readyType.slice(0, -READY.length) + PAUSED;
+
+export function pausedConditionOf(head: WithConditions, readyType: string): Condition | undefined {
+  const condition = conditionOf(head, typeBeside(readyType));
+  return condition?.reason === BY_ANNOTATION ? condition : undefined;
+}
 
 export class Pauses {
   /** The value that each key's last pass found, so that each is announced once. */
@@ -71,9 +80,9 @@ export class Pauses {
   /** It leaves `status.observedGeneration` alone, since the controller has not acted on this spec. */
   private async show(pass: Pass, head: WithConditions): Promise<void> {
     const { heads: view, condition: readyType = READY } = pass.host;
-    const type = readyType.slice(0, -READY.length) + PAUSED;
+    const type = typeBeside(readyType);
     const isPaused = this.isPaused(head);
-    if (!isPaused && conditionOf(head, type)?.reason !== BY_ANNOTATION) return;
+    if (!isPaused && !pausedConditionOf(head, readyType)) return;
 
     const message = this.messageFor(head);
     const ready = conditionOf(head, readyType);

@@ -1,7 +1,7 @@
 // Which keys have looked at what in one view, so that a change there reconciles those that it concerns and no others.
 import { type Query, anchorOf, matches, queryId } from '../cache/query.js';
 import { type Index, valuesIn } from '../cache/store.js';
-import { type Key, type KubeObject, type ObjectName, keyOf } from '../kinds/resource.js';
+import { type Key, type KubeObject, type ObjectName, keyOf, nameOf } from '../kinds/resource.js';
 import { Dependencies } from './dependencies.js';
 import type { Read } from './record.js';
 
@@ -35,6 +35,11 @@ export class Readers {
       for (const id of valuesIn(index, object).flatMap((value) => [...(buckets.get(value) ?? [])]))
         if (matches(this.queries.get(id) as Query, object)) yield* this.ofQueries.readersOf(id);
     }
+  }
+
+  readBy(reader: Key): (ObjectName | Query)[] {
+    const queries = this.ofQueries.targetsOf(reader).map((id) => this.queries.get(id) as Query);
+    return [...queries, ...this.ofObjects.targetsOf(reader).map(nameOf)];
   }
 
   /** After a whole pass, forgets what the reader no longer looked at. */

@@ -1,5 +1,6 @@
 // A pass ends as this value. The conditions, the log, the Events, the metrics, the brake and the retry all read it.
 import type { View, Write } from '../cache/cluster.js';
+import type { ManagedFields } from '../cache/managed-fields.js';
 import { type Query, queryId } from '../cache/query.js';
 import type { Outcome, Readiness } from '../define/context.js';
 import { idOf } from '../kinds/kind.js';
@@ -31,6 +32,12 @@ export interface Change {
   readonly isNewSpec: boolean;
   /** By `performance.now()`. */
   readonly at: number;
+  /** As the cache had them. */
+  readonly before?: KubeObject;
+  readonly after?: KubeObject;
+  /** The whole of `before`, where the cache has only its metadata. */
+  readonly held?: KubeObject;
+  readonly writers?: readonly ManagedFields[];
 }
 
 export interface Read {
@@ -90,6 +97,8 @@ export interface ChildrenReport {
   readonly told?: string;
   /** For a wait whose end no watch would announce. */
   readonly pollMs?: number;
+  /** Each listed child that waits for another, such as `Deployment web`. */
+  readonly heldBack?: readonly string[];
 }
 
 /** Whatever was thrown, in a form that is safe to look at. */

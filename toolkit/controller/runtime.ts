@@ -5,7 +5,9 @@ import type { MetricsRegistry } from '../telemetry/metrics.js';
 import type { RecentSecrets } from '../telemetry/secrets.js';
 import type { Depths } from './depths.js';
 import type { EventRecorder } from './events.js';
+import type { PassRecord } from './record.js';
 import type { Watchdog } from './watchdog.js';
+import type { Queue, QueueOptions } from './workqueue.js';
 
 /** What the controllers of one process share. */
 export interface Runtime {
@@ -24,8 +26,13 @@ export interface Runtime {
   readonly cluster: LiveCluster;
   readonly depths: Depths;
   readonly watchdog: Watchdog;
-  readonly events: EventRecorder;
+  readonly events: Pick<EventRecorder, 'record'>;
   readonly metrics: MetricsRegistry;
   readonly secrets: RecentSecrets;
   readonly log: Logger;
+  /** Decides when each key gets its pass. */
+  readonly queueFor: (controller: string, options: QueueOptions) => Queue;
+  /** Whether the passes only show what they would do. */
+  readonly isPlan?: boolean;
+  readonly onPass?: (record: PassRecord, mask: (text: string) => string) => void;
 }

@@ -4,39 +4,16 @@ import type { FieldSet } from '../cache/managed-fields.js';
 import { OutdatedCrd } from '../client/errors.js';
 import { notReady } from '../define/readiness.js';
 import { declarationOf } from '../kinds/define-kind.js';
-import { type Fields, isObject } from '../kinds/json.js';
+import { isMap } from '../kinds/json.js';
 import type { Kind } from '../kinds/kind.js';
+import { type Shape, filled } from '../kinds/shape.js';
 import type { WithConditions } from './conditions.js';
 import { failureOf } from './failures.js';
 import type { Attempt, Failure } from './record.js';
 
-/** The parts of a valibot schema that lead to a default. */
-interface Shape {
-  readonly default?: unknown;
-  readonly wrapped?: Shape;
-  readonly entries?: Readonly<Record<string, Shape>>;
-  readonly item?: Shape;
-  readonly value?: Shape;
-}
-
-/** The controller's own fields, with the defaults of their schema. Parsing them would also drop some. */
+/** The controller's own fields, with the defaults of their schema. */
 export function withDefaults(kind: Kind, fields: object): object {
-  return filled(fields, declarationOf(kind)?.status as Shape | undefined) as object;
-}
-
-function filled(given: unknown, { default: fallback, wrapped, entries, item, value }: Shape = {}): unknown {
-  // The CRD has what a function gave at synthesis, which it may not give now.
-  if (wrapped)
-    return filled(given ?? (typeof fallback === 'function' ? undefined : fallback) ?? given, wrapped);
-  if (Array.isArray(given)) return given.map((each) => filled(each, item));
-  if (typeof given !== 'object' || !given || !(entries ?? value)) return given;
-  const fields = given as Record<string, unknown>;
-  return Object.fromEntries(
-    Object.keys({ ...fields, ...entries }).map((name) => [
-      name,
-      filled(fields[name], entries?.[name] ?? value),
-    ]),
-  );
+  return filled(fields, declarationOf(kind)?.status) as object;
 }
 
 export function isStored(kind: Kind, status: Record<string, unknown>, stored: object | undefined): boolean {
@@ -70,9 +47,6 @@ export function withForeignFields(own: object, stored: unknown, foreign: FieldSe
   return merged;
 }
 
-const isMap = (value: unknown): value is Fields =>
-  isObject(value) && !Array.isArray(value) && !('toJSON' in value);
-
 /** Set if this is a write of a status from which the server has pruned a field. */
 export function droppedFieldIn({ write, result }: Attempt): Failure | undefined {
   if (write.verb !== 'status' || !result) return undefined;
@@ -88,9 +62,9 @@ export function droppedFieldIn({ write, result }: Attempt): Failure | undefined 
     'observedGeneration',
     ...Object.keys((declared?.status as Shape | undefined)?.entries ?? {}),
   ];
-  if (!declared || known.includes(field))
-    return failureOf(new OutdatedCrd(kind, `it does not keep status.${field}`));
-  const message = `The controller returns status.${field}, which ${kind.kind} does not declare. Add it to the kind's status, or leave it out.`;
+  if (known.includes(field)) return failureOf(new OutdatedCrd(kind, `it does not keep status.${field}`));
+  const advice = declared ? "add it to the kind's status" : 'install a version of the kind that has it';
+  const message = `The controller returns status.${field}, which ${kind.kind} does not declare. Correct its spelling, or ${advice}.`;
   return { type: 'unstorable', message, readiness: notReady('UndeclaredField', message) };
 }
 

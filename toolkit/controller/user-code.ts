@@ -24,6 +24,10 @@ export class UserCode implements BaseContext<never>, Suspect {
     return this.pass.signal;
   }
 
+  get isPlan(): boolean {
+    return !!this.pass.host.isPlan;
+  }
+
   get log(): Logger {
     const at = (level: Level) => (message: string, fields?: object) => this.pass.log(level, message, fields);
     return { debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error') };

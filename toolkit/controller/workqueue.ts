@@ -38,6 +38,8 @@ const SLOW_PASS_MS = 2000;
 /** Passes that need no request would otherwise keep the process from reading or sending anything. */
 const MAX_BUSY_MS = 2;
 
+export type Queue = Pick<WorkQueue, keyof WorkQueue>;
+
 export class WorkQueue {
   private readonly lanes = Object.values(Lane).map(() => new Map<string, Set<Key>>());
   private readonly waiting = new Map<Key, { lane: Lane; readonly since: number }>();

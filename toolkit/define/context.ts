@@ -73,21 +73,43 @@ export interface BaseContext<Settings> {
   readonly log: Logger;
   /** Aborts at shutdown, when the pass times out and when the Lease is lost. Hand it to whatever can be slow. */
   readonly signal: AbortSignal;
+  /**
+   * True under `cdk8s-tictactoe plan`, which refuses outside connections and child processes. Skip those calls then,
+   * and go on as if they had succeeded.
+   */
+  readonly isPlan: boolean;
 }
 
 /** Names another object. A bare name is in the namespace of the object that is being reconciled. */
 export type Reference = string | { readonly name: string; readonly namespace?: string };
 
+/** No kind is one of these. It is there for the compiler's message about a kind that is not declared. */
+interface KindListedUnder<Option extends string> extends Kind {
+  readonly listedUnder: Option;
+}
+
+/** The same for a manifest. */
+interface ManifestListedUnder<Option extends string> {
+  readonly kind: `a kind that is listed under ${Option}`;
+  readonly metadata: never;
+}
+
 /** How any controller looks at objects that are not its own. */
 export interface ReadingContext<Reads extends Kind, Selects extends Kind> {
   /** Reads an object. Once that is created, changed or deleted, there is another pass. */
-  get<K extends Reads>(kind: K, reference: Reference): Promise<ObjectOf<K> | undefined>;
+  get<K extends Reads | KindListedUnder<'reads'>>(
+    kind: K,
+    reference: Reference,
+  ): Promise<ObjectOf<K> | undefined>;
 
   /**
    * The objects that match, from a cache, in the order of their namespaces and names. Once one joins them, leaves
    * them or changes, there is another pass.
    */
-  select<K extends Selects>(kind: K, selector?: Selector<K>): Promise<ObjectOf<K>[]>;
+  select<K extends Selects | KindListedUnder<'selects'>>(
+    kind: K,
+    selector?: Selector<K>,
+  ): Promise<ObjectOf<K>[]>;
 }
 
 /** What `apply` found. */
@@ -128,12 +150,14 @@ export interface Context<
    * `parallel`, children are written at the same time, and one that cannot be stops only those that need it
    */
   apply(
-    children: readonly (ManifestOf<Owns> | false | undefined)[] | ((chart: Chart) => void),
+    children:
+      | readonly (ManifestOf<Owns> | ManifestListedUnder<'owns'> | false | undefined)[]
+      | ((chart: Chart) => void),
     options?: { readonly prune?: boolean; readonly parallel?: boolean },
   ): Promise<Applied>;
 
   /** Gives a manifest or a construct its options. List what this returns in `apply`. */
-  child(manifest: ManifestOf<Owns>, options?: ChildOptions): ManifestOf<Owns>;
+  child(manifest: ManifestOf<Owns> | ManifestListedUnder<'owns'>, options?: ChildOptions): ManifestOf<Owns>;
   /** The same for a construct, inside the function that `apply` takes. */
   child<C extends Construct>(construct: C, options: ChildOptions): C;
 
@@ -142,7 +166,9 @@ export interface Context<
    * no longer does. It creates no object. One that is missing or refused holds up no other: `ready` then gives the
    * cause, and the pass is tried again later. Call it once in a pass. A falsy entry is skipped.
    */
-  patch(patches: readonly (PatchOf<Patches> | false | undefined)[]): Promise<{ readonly ready: Readiness }>;
+  patch(
+    patches: readonly (PatchOf<Patches> | ManifestListedUnder<'patches'> | false | undefined)[],
+  ): Promise<{ readonly ready: Readiness }>;
 
   /**
    * Deletes a child that `list` gave, or an object of a kind under `deletes` that `get` or `select` gave. If that
@@ -151,10 +177,10 @@ export interface Context<
   delete(object: ObjectOf<Owns | Deletes>): Promise<void>;
 
   /** Whether the cluster has this kind's CRD. This object is reconciled again when that changes. */
-  isInstalled(kind: Owns | Reads | Observes | Selects | Patches): boolean;
+  isInstalled(kind: Owns | Reads | Observes | Selects | Patches | KindListedUnder<'owns' | 'reads'>): boolean;
 
   /** The object's children of an owned kind, or its descendants of an observed one. It makes no request. */
-  list<K extends Owns | Observes>(kind: K): ObjectOf<K>[];
+  list<K extends Owns | Observes | KindListedUnder<'owns' | 'observes'>>(kind: K): ObjectOf<K>[];
 
   /**
    * The text under `key` in a child Secret. While there is none, it stores a value from `generate` there first,
@@ -179,3 +205,43 @@ export interface Context<
   /** An outcome to return when the object has to wait for something. Its children stay as they are. */
   notReady(reason: string, message: string): Outcome;
 }
+
+/** What a helper function needs its caller to have declared. Several kinds are a union. */
+export interface Needs {
+  readonly owns?: Kind;
+  readonly reads?: Kind;
+  readonly observes?: Kind;
+  readonly selects?: Kind;
+  readonly patches?: Kind;
+  readonly deletes?: Kind;
+  readonly remembers?: string;
+  /** Their values, such as `{ registryUrl: string }`. */
+  readonly settings?: object;
+}
+
+type Needed<N extends Needs, Option extends keyof Needs> = Option extends keyof N
+  ? NonNullable<N[Option]>
+  : never;
+
+/**
+ * The context for a helper function, such as `ContextWith<{ reads: typeof kinds.Secret }>`. That of any controller
+ * which declares at least as much fits. Without `owns` or `patches`, that of `finalize` fits too.
+ */
+export type ContextWith<N extends Needs = Record<never, never>> = Omit<
+  Context<
+    Needed<N, 'owns'>,
+    Needed<N, 'reads'>,
+    Needed<N, 'observes'>,
+    N extends { readonly settings: infer Settings } ? Settings : unknown,
+    Needed<N, 'remembers'>,
+    Needed<N, 'selects'>,
+    Needed<N, 'patches'>,
+    Needed<N, 'deletes'>
+  >,
+  | 'child'
+  | (N extends { readonly owns: Kind } ? never : 'apply' | 'generated')
+  | (N extends { readonly patches: Kind } ? never : 'patch')
+> & {
+  /** Gives a manifest or a construct its options. List what this returns in `apply`. */
+  child<C extends ManifestOf<Needed<N, 'owns'>> | Construct>(child: C, options?: ChildOptions): C;
+};

@@ -1,9 +1,10 @@
 // A controller's declaration. It is plain data, so an install can read it without loading the runtime.
 import type { Duration } from 'cdk8s';
 import { type Kind, type ObjectOf, idOf } from '../kinds/kind.js';
+import type { KeptStatus } from '../kinds/status.js';
 import type { DeleteEntry, KindIn, PatchEntry, ReadEntry, ReadingOptions, SelectEntry } from './access.js';
 import { expanded } from './access.js';
-import type { Context, Outcome, StatusOf } from './context.js';
+import type { Applied, Context, Outcome, StatusOf } from './context.js';
 import { checkDeclaration } from './declaration-checks.js';
 import type { Group, GroupContext } from './group-context.js';
 import type { Only } from './only.js';
@@ -87,6 +88,27 @@ export type Reconciled<K extends Kind, Annotation extends string> = {
   };
 };
 
+/** The names in any member of a union that are not among the known ones. A map with any keys has none. */
+type Beyond<Given, Known> = Given extends object
+  ? string extends keyof Given
+    ? never
+    : Exclude<keyof Given, Known>
+  : never;
+
+/** `refusal` is there because a controller may return what `apply` gave it. */
+type UnknownFields<Result, K extends Kind> =
+  | Beyond<Result, keyof Outcome | keyof Applied>
+  | (Result extends { readonly status?: infer Status }
+      ? `status.${Beyond<Status, keyof StatusOf<K> | keyof KeptStatus> & string}`
+      : never);
+
+/** TypeScript looks for unknown fields in what a function returns only where its return type is written out. */
+type NoUnknownFields<Returned, K extends Kind> = 0 extends 1 & Awaited<Returned>
+  ? unknown
+  : [UnknownFields<Awaited<Returned>, K>] extends [never]
+    ? unknown
+    : { readonly 'reconcile returns a field that does not exist': UnknownFields<Awaited<Returned>, K> };
+
 /** The declaration that `defineController` takes. */
 export interface ControllerOptions<
   K extends Kind,
@@ -99,6 +121,7 @@ export interface ControllerOptions<
   Selects extends SelectEntry = never,
   Patches extends PatchEntry = never,
   Deletes extends DeleteEntry = never,
+  Returned = unknown,
 >
   extends CommonOptions<K, S, Annotation>, ReadingOptions<Reads, Selects> {
   /**
@@ -141,7 +164,7 @@ export interface ControllerOptions<
       KindIn<Patches>,
       KindIn<Deletes>
     >,
-  ): Promise<Outcome<StatusOf<K>> | void> | Outcome<StatusOf<K>> | void;
+  ): Returned & (Promise<Outcome<StatusOf<K>> | void> | Outcome<StatusOf<K>> | void);
   /**
    * Cleans up outside the cluster. A finalizer, which is stored before the first `reconcile`, keeps a deleted
    * object until this has returned. To wait and be called again, return `ctx.notReady(...)` or `{ ready: false }`.
@@ -234,9 +257,23 @@ export function defineController<
   Selects extends SelectEntry = never,
   Patches extends PatchEntry = never,
   Deletes extends DeleteEntry = never,
+  const Returned = unknown,
 >(
   kind: K,
-  options: ControllerOptions<K, Owns, Reads, Observes, S, Annotation, Remembered, Selects, Patches, Deletes>,
+  options: ControllerOptions<
+    K,
+    Owns,
+    Reads,
+    Observes,
+    S,
+    Annotation,
+    Remembered,
+    Selects,
+    Patches,
+    Deletes,
+    Returned
+  > &
+    NoInfer<NoUnknownFields<Returned, K>>,
 ): Controller<S> {
   checkDeclaration(kind, options);
   return declare(kind, options);

@@ -2,7 +2,7 @@
 import type { BaseContext } from './context.js';
 
 /** What a source is handed. Its signal aborts at shutdown, when the Lease is lost, and when the source has failed. */
-export interface SourceContext<Settings> extends BaseContext<Settings> {
+export interface SourceContext<Settings> extends Omit<BaseContext<Settings>, 'isPlan'> {
   /** Starts a pass for this object, if there is one. Several calls may lead to a single pass. */
   enqueue(object: { readonly name: string; readonly namespace?: string }): void;
   /** Starts a pass for every object. */

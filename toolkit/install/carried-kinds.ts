@@ -34,7 +34,7 @@ function ownedKindsOf(controller: Controller): readonly Kind[] {
   return (optionsOf(controller) as ObjectOptions).owns ?? [];
 }
 
-function namedKindsOf(controller: Controller): Kind[] {
+export function namedKindsOf(controller: Controller): Kind[] {
   const {
     owns = [],
     observes = [],

@@ -32,6 +32,10 @@ export function isObject(value: unknown): value is Fields {
   return typeof value === 'object' && value !== null;
 }
 
+/** An object that is neither a list nor a value such as a date. */
+export const isMap = (value: unknown): value is Fields =>
+  isObject(value) && !Array.isArray(value) && !('toJSON' in value);
+
 /** Copies lists and plain objects at every depth. It is several times quicker than `structuredClone`. */
 export function copyOf<T>(value: T): T {
   if (Array.isArray(value)) return value.map(copyOf) as T;

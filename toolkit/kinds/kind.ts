@@ -49,3 +49,6 @@ export function idOf({ apiVersion, kind }: TypeMeta): string {
 export function groupOf({ apiVersion }: TypeMeta): string {
   return apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
 }
+
+/** The name that kubectl knows a kind by, such as `deployments.apps`. */
+export const resourceOf = (kind: Resource): string => [kind.plural, groupOf(kind)].filter(Boolean).join('.');

@@ -42,6 +42,17 @@ export function selectorText(...selectors: (LabelSelector | undefined)[]): strin
   return terms.join() || undefined;
 }
 
+/** The reverse of `selectorText`. */
+export function parseSelector(text = ''): LabelSelector {
+  const terms = text.matchAll(/(!?)([^,!= ]+)(?:(!?=)([^,]*)| (in|notin) \((.*?)\))?/g);
+  const matchExpressions = [...terms].map(([, not, key = '', sign, value, word, values]): Requirement => {
+    if (sign) return { key, operator: sign === '=' ? 'In' : 'NotIn', values: [value ?? ''] };
+    if (word) return { key, operator: word === 'in' ? 'In' : 'NotIn', values: values?.split(',') };
+    return { key, operator: not ? 'DoesNotExist' : 'Exists' };
+  });
+  return { matchExpressions };
+}
+
 /** A selector often comes from a spec, so nothing in it may be read as the syntax of `selectorText`. */
 export function problemWithSelector(selector: LabelSelector | undefined): string | undefined {
   const unknown = Object.keys(selector ?? {}).find((key) => !/^match(Labels|Expressions)$/.test(key));

@@ -84,3 +84,9 @@ export function collectionPath({ apiVersion, plural }: Resource, namespace?: str
 export function objectPath(resource: Resource, { namespace, name }: ObjectName): string {
   return `${collectionPath(resource, namespace)}/${encodeURIComponent(name)}`;
 }
+
+export const CRDS: Resource = {
+  apiVersion: 'apiextensions.k8s.io/v1',
+  kind: 'CustomResourceDefinition',
+  plural: 'customresourcedefinitions',
+};

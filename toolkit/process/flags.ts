@@ -57,6 +57,10 @@ export function parseFlags(operator: OperatorDefinition, argv: readonly string[]
   return { ...given, settings: Object.fromEntries(values) };
 }
 
+export function childPolicyOf({ label, propagateLabel, assignedUser, childPods }: Flags): ChildPolicy {
+  return { labels: label, propagateLabels: propagateLabel, assignedUser, childPods };
+}
+
 function commonOptions(optional: readonly string[]): Option[] {
   const address = (name: string, what: string, port: number): Option =>
     new Option(`--${name}-bind-address <address>`, `where to serve ${what}; 0 for nowhere`)

@@ -4,10 +4,11 @@ import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import * as v from 'valibot';
 import type { HighWaterMarks } from '../cache/caches.js';
 import type { Client, Term } from '../client/client.js';
-import { SetupError, hasCode, messageOf } from '../client/errors.js';
+import { SetupError, hasCode, isRejection, messageOf } from '../client/errors.js';
 import { scaled } from '../define/time-scale.js';
 import type { Logger } from '../telemetry/logger.js';
 import type { KubeObject, ObjectName, Resource } from '../kinds/resource.js';
@@ -20,9 +21,12 @@ interface LeaseSpec {
   readonly leaseTransitions?: number;
 }
 
-interface Lease extends KubeObject {
+export interface Lease extends KubeObject {
   readonly spec?: LeaseSpec;
 }
+
+/** One that is undefined is removed. */
+export type Annotations = Readonly<Record<string, string | undefined>>;
 
 const Note = v.pipe(
   v.string(),
@@ -30,7 +34,11 @@ const Note = v.pipe(
   v.object({ renewTime: v.string(), marks: v.record(v.string(), v.pipe(v.string(), v.regex(/^\d*$/))) }),
 );
 
-const LEASES: Resource<Lease> = { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', plural: 'leases' };
+export const LEASES: Resource<Lease> = {
+  apiVersion: 'coordination.k8s.io/v1',
+  kind: 'Lease',
+  plural: 'leases',
+};
 
 const LEASE_SECONDS = Math.ceil(scaled(15));
 /** A leader writes for this long after it sent its last renewal. The rest of the Lease is a safety margin. */
@@ -44,8 +52,8 @@ export const LEASE_REQUEST_TIMEOUT_MS = 3000;
 /** By this long before its Lease runs out, a holder has stopped writing and the server has finished its writes. */
 const QUIET_BEFORE_EXPIRY_MS = scaled(4000);
 
-/** The annotations of an object cannot exceed 256 KiB. */
-const MAX_NOTE_LENGTH = 200_000;
+/** The annotations of an object cannot exceed 256 KiB, and the answers to `explain` need room too. */
+const MAX_NOTE_LENGTH = 150_000;
 
 /** What the other replicas may have written. */
 export interface Predecessor {
@@ -58,6 +66,8 @@ export interface Predecessor {
 export interface Candidate {
   readonly lease: ObjectName;
   readonly labels: Readonly<Record<string, string>> | undefined;
+  /** Gives the annotations that the Lease is to have after a renewal. */
+  readonly annotate: (annotations: Annotations) => Annotations;
   /** Whether this replica could work if it won. Until then it leaves the Lease to one that can. */
   readonly isEligible: () => boolean;
   /** Called before this replica leads, and as soon as it is known that the last leader has stopped. */
@@ -177,9 +187,9 @@ export class LeaderElection {
     const current = await this.client.get(LEASES, this.lease);
     // A Lease that was deleted under its holder still has to run out, since the holder may be writing.
     const latest = current ?? this.seen?.lease;
-    if (!this.seen || this.seen.lease?.metadata.resourceVersion !== latest?.metadata.resourceVersion) {
+    // Only a holder changes the spec. An annotation by anybody else must not keep a dead one in office.
+    if (!this.seen || !isDeepStrictEqual(this.seen.lease?.spec, latest?.spec))
       this.seen = { lease: latest, at: performance.now() };
-    }
     this.hasClaimed &&= this.isOurs(latest);
     const mayTake = this.hasClaimed || (this.isVacant(latest, this.seen.at) && this.candidate.isEligible());
     if (!mayTake || this.stopped) return undefined;
@@ -188,12 +198,28 @@ export class LeaderElection {
     const sentAt = performance.now();
     const spec = this.claimedSpec(current);
     const { apiVersion, kind } = LEASES;
-    const metadata = { ...this.lease, labels: this.candidate.labels };
+    const metadata = {
+      ...this.lease,
+      labels: this.candidate.labels,
+      annotations: this.candidate.annotate({}),
+    };
     const lease = current
-      ? await this.client.replace(LEASES, this.rewritten(current, spec, undefined))
+      ? await this.renew(current, spec)
       : await this.client.create(LEASES, this.lease.namespace, { apiVersion, kind, metadata, spec });
     this.seen = { lease, at: performance.now() };
     return sentAt;
+  }
+
+  /** No answer to a question is worth the Lease, so one that the server refuses is left out. */
+  private async renew(current: Lease, spec: LeaseSpec): Promise<Lease> {
+    const plain = this.rewritten(current, spec, undefined);
+    const annotations = this.candidate.annotate(plain.metadata.annotations ?? {}) as Record<string, string>;
+    try {
+      return await this.client.replace(LEASES, { ...plain, metadata: { ...plain.metadata, annotations } });
+    } catch (error) {
+      if (!isRejection(error) || isDeepStrictEqual(annotations, plain.metadata.annotations)) throw error;
+      return this.client.replace(LEASES, plain);
+    }
   }
 
   /** @param since when this process first saw the Lease as it is now */

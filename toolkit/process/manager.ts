@@ -1,8 +1,10 @@
 // Owns the life of the process: caches always run, and controllers run while this replica leads.
+import { subscribe } from 'node:diagnostics_channel';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Caches } from '../cache/caches.js';
 import { LiveCluster } from '../cache/live-cluster.js';
+import { apiServer } from '../cache/server.js';
 import { labelsUnder } from '../children/policy.js';
 import { Client, type ClientOptions } from '../client/client.js';
 import { SetupError } from '../client/errors.js';
@@ -12,16 +14,19 @@ import { Depths } from '../controller/depths.js';
 import { EventRecorder } from '../controller/events.js';
 import { adviceOnLostNamespace } from '../controller/object/finalizer.js';
 import { Watchdog } from '../controller/watchdog.js';
+import { WorkQueue } from '../controller/workqueue.js';
 import { type ObjectOptions, needsFinalizer, optionsOf } from '../define/controller.js';
 import { type OperatorDefinition, enabledControllers } from '../define/operator.js';
+import { HURRY_CHANNEL } from '../define/time-scale.js';
 import { type Kind, idOf } from '../kinds/kind.js';
 import type { Logger } from '../telemetry/logger.js';
 import { RecentSecrets } from '../telemetry/secrets.js';
 import { createControllers } from './controllers.js';
 import { type Health, serveEndpoints } from './endpoints.js';
-import type { Flags } from './flags.js';
+import { type Flags, childPolicyOf } from './flags.js';
 import { LEASE_REQUEST_TIMEOUT_MS, LeaderElection } from './leader-election.js';
 import { Metrics } from './metrics.js';
+import { Questions } from './questions.js';
 
 /** Work that takes longer is cut off. That is safe: the next leader derives what is left to do. */
 const DRAIN_MS = 1500;
@@ -56,14 +61,7 @@ export class Manager {
     private readonly log: Logger,
   ) {
     const { name } = operator;
-    const {
-      namespace: namespaces,
-      label: labels,
-      propagateLabel: propagateLabels,
-      assignedUser,
-      childPods,
-    } = flags;
-    const policy = { labels, propagateLabels, assignedUser, childPods };
+    const [namespaces, policy] = [flags.namespace, childPolicyOf(flags)];
     this.name = name;
     const client = this.createClient({ term: () => this.election?.term });
     const enabled = enabledControllers(operator, flags.enable ?? []);
@@ -80,20 +78,24 @@ export class Manager {
       mayWrite: () => (this.election?.writeWindowMs() ?? Infinity) > 0,
       settings: flags.settings,
       policy,
-      cluster: new LiveCluster(name, client, this.caches),
+      cluster: new LiveCluster(name, apiServer(client), this.caches),
       depths: new Depths(),
       watchdog: this.watchdog,
       secrets: this.secrets,
       events: this.events,
       metrics: this.metrics,
       log,
+      queueFor: (_, options) => new WorkQueue(options),
     });
+    subscribe(HURRY_CHANNEL, (ms) => this.controllers.forEach((each) => each.hurry(ms as number)));
     if (flags.leaderElect) {
+      const questions = new Questions(this.controllers, namespaces);
       this.election = new LeaderElection(
         this.createClient({ timeoutMs: LEASE_REQUEST_TIMEOUT_MS }),
         {
           lease: { namespace: home, name },
           labels: labelsUnder(policy),
+          annotate: (annotations) => questions.answer(annotations),
           isEligible: () => this.isEligible(),
           onQuiet: ({ wroteUntil, marks }) => this.caches.catchUp(wroteUntil, marks),
           onChange: (leading) => this.setLeading(leading),

@@ -1,7 +1,4 @@
 // Reads what git asks for: the games and Moves among a user's manifests.
-import { readFileSync, readdirSync, realpathSync, statSync } from 'node:fs';
-import { basename, join } from 'node:path';
-import { buffer } from 'node:stream/consumers';
 import { isDeepStrictEqual } from 'node:util';
 import { distance } from 'fastest-levenshtein';
 import * as v from 'valibot';
@@ -10,11 +7,10 @@ import { GAMES, MOVES } from '../../../apis/game-objects.js';
 import { STRATEGIES } from '../../../game/bots.js';
 import { MAX_SEED, MIN_SEED } from '../../../game/seed.js';
 import { OPPONENTS } from '../../../game/verdicts.js';
-import { messageOf } from '../../../toolkit/client/errors.js';
-import { parseDocuments } from '../../../toolkit/client/yaml.js';
 import { NAMESPACE_RULE, NAME_RULE, isNamespaceName, isObjectName } from '../../../toolkit/kinds/names.js';
 import { type Key, keyOf } from '../../../toolkit/kinds/resource.js';
 import { Failure } from '../failure.js';
+import { type Manifest, manifestsAt, nameOf } from '../manifest-files.js';
 import { warn } from '../terminal.js';
 import type { Wanted, WantedGame, WantedMove } from './compare.js';
 
@@ -65,20 +61,10 @@ const MoveManifest = v.object({
   }),
 });
 
-/** The fields of a kustomization that make the applied objects differ from the files. */
-const TRANSFORMS = /^(namespace|namePrefix|nameSuffix|patches.*|replacements|components|transformers)$/;
-
 const GROUP = GAMES.apiVersion.replace(/\/.*/, '');
 
 /** Two swapped letters count as two. */
 const MAX_TYPOS = 2;
-
-interface Manifest {
-  readonly apiVersion?: unknown;
-  readonly kind?: unknown;
-  readonly metadata?: { readonly name?: unknown };
-  readonly items?: unknown;
-}
 
 /**
  * @param paths files, folders, or `-` for standard input
@@ -116,68 +102,6 @@ function skipOtherKind(kind: unknown, where: string): void {
   if (!letters || [GAMES, MOVES].some((ours) => distance(letters, ours.kind.toLowerCase()) <= MAX_TYPOS))
     throw new Failure(`${neither}. Correct its kind.`);
   warn(`${neither}, so it is not verified.`);
-}
-
-const nameOf = (path: string): string => (path === '-' ? 'standard input' : path);
-
-async function manifestsAt(path: string): Promise<[file: string, Manifest][]> {
-  const files = await reading(path, () =>
-    path !== '-' && statSync(path).isDirectory() ? filesIn(path) : [path],
-  );
-  const found: [string, Manifest][] = [];
-  for (const file of files) {
-    const documents = await reading(file, async () =>
-      // Files that were joined without "---" would otherwise be verified as their last object alone.
-      parseDocuments(file === '-' ? await buffer(process.stdin) : readFileSync(file), 'kind'),
-    );
-    for (const manifest of objectsIn(documents)) {
-      if (isTransforming(file, manifest)) {
-        warn(
-          `${file} changes the objects, and is not applied here. Pipe "kubectl kustomize" into "verify -f -".`,
-        );
-      }
-      found.push([nameOf(file), manifest]);
-    }
-  }
-  return found;
-}
-
-async function reading<T>(path: string, read: () => T | Promise<T>): Promise<T> {
-  try {
-    return await read();
-  } catch (error) {
-    throw new Failure(
-      `Cannot read ${nameOf(path)}: ${messageOf(error)}. Correct it, or choose another with -f.`,
-    );
-  }
-}
-
-function isTransforming(file: string, manifest: Manifest): boolean {
-  return (
-    /^kustomization\.ya?ml$/.test(basename(file)) && Object.keys(manifest).some((key) => TRANSFORMS.test(key))
-  );
-}
-
-/** Subfolders count, as they do for Flux, and so do links to them. Hidden ones, such as .git, do not. */
-function filesIn(folder: string, visited = new Set<string>()): string[] {
-  if (visited.has(realpathSync(folder))) return [];
-  visited.add(realpathSync(folder));
-  return readdirSync(folder)
-    .filter((name) => !name.startsWith('.'))
-    .flatMap((name) => {
-      const path = join(folder, name);
-      if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return filesIn(path, visited);
-      return /\.(ya?ml|json)$/.test(path) ? [path] : [];
-    });
-}
-
-/** A List gives its items, and whatever is not an object gives nothing. */
-function objectsIn(documents: readonly unknown[]): Manifest[] {
-  return documents.flatMap((document) => {
-    if (typeof document !== 'object' || !document) return [];
-    const { items } = document as Manifest;
-    return Array.isArray(items) ? objectsIn(items) : [document];
-  });
 }
 
 function check<T>(schema: v.GenericSchema<unknown, T>, manifest: Manifest, where: string): T {

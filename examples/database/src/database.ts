@@ -2,7 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { Duration } from 'cdk8s';
 import { defineController, kinds } from 'cdk8s-tictactoe/operator';
-import type { Context, Outcome } from 'cdk8s-tictactoe/operator';
+import type { ContextWith, Outcome } from 'cdk8s-tictactoe/operator';
 import type { Client } from 'pg';
 import { Database, DatabaseServer, type Server } from './kinds.js';
 import { asAdmin } from './server.js';
@@ -16,7 +16,7 @@ export const databases = defineController(Database, {
   reconcile: ({ metadata, spec }, context) =>
     onServer(spec.server, context, async (admin, { spec: { host, port } }) => {
       const name = sqlNameOf(metadata);
-      const holders = await holdersOf(admin, name);
+      const holders = admin ? await holdersOf(admin, name) : { role: null, database: null };
       if (holders.role === 'stranger' || holders.database === 'stranger') {
         const advice = `Someone else's role or database has the name ${name}. Rename it, or this Database.`;
         return { ...context.notReady('NameTaken', advice), requeueAfter: Duration.minutes(1) };
@@ -37,7 +37,7 @@ export const databases = defineController(Database, {
       await context.apply([
         context.child({ kind: 'Secret', metadata: { name: metadata.name }, stringData }, { retain: true }),
       ]);
-      await provision(admin, name, holders, password);
+      if (admin) await provision(admin, name, holders, password);
       // No watch reports a change that someone makes on the server.
       return { requeueAfter: Duration.minutes(10) };
     }),
@@ -45,20 +45,18 @@ export const databases = defineController(Database, {
   async finalize({ metadata, spec }, context) {
     if (spec.deletionPolicy === 'Retain' || !context.recall('reachedServer')) return {};
     return onServer(spec.server, context, async (admin) => {
-      await drop(admin, sqlNameOf(metadata));
+      if (admin) await drop(admin, sqlNameOf(metadata));
       for (const secret of context.list(kinds.Secret)) await context.delete(secret);
       return {};
     });
   },
 });
 
-type Reads = typeof DatabaseServer | typeof kinds.Secret;
-
 /** Like `asAdmin`, for the DatabaseServer of this name. */
 async function onServer(
   name: string,
-  context: Pick<Context<never, Reads, never, unknown>, 'get' | 'notReady' | 'signal'>,
-  work: (admin: Client, server: Server) => Promise<Outcome>,
+  context: ContextWith<{ reads: typeof DatabaseServer | typeof kinds.Secret }>,
+  work: (admin: Client | undefined, server: Server) => Promise<Outcome>,
 ): Promise<Outcome> {
   const server = await context.get(DatabaseServer, name);
   if (!server) return context.notReady('ServerMissing', `Create the DatabaseServer ${name}.`);

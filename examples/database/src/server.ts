@@ -2,7 +2,7 @@
 import { Socket } from 'node:net';
 import { Duration } from 'cdk8s';
 import { defineController, kinds } from 'cdk8s-tictactoe/operator';
-import type { Context, Outcome } from 'cdk8s-tictactoe/operator';
+import type { ContextWith, Outcome } from 'cdk8s-tictactoe/operator';
 import pg from 'pg';
 import { Database, DatabaseServer, type Server } from './kinds.js';
 
@@ -26,17 +26,21 @@ export const servers = defineController(DatabaseServer, {
   },
 });
 
-/** Does the work in a session of the server's administrator. If there can be none, the outcome says why. */
+/**
+ * Does the work in a session of the server's administrator. If there can be none, the outcome says why. A plan
+ * connects to nothing, so it does the work without one.
+ */
 export async function asAdmin(
   { spec: { host, port, adminSecret } }: Pick<Server, 'spec'>,
-  context: Pick<Context<never, typeof kinds.Secret, never, unknown>, 'get' | 'notReady' | 'signal'>,
-  work: (admin: pg.Client) => Promise<Outcome>,
+  context: ContextWith<{ reads: typeof kinds.Secret }>,
+  work: (admin?: pg.Client) => Promise<Outcome>,
 ): Promise<Outcome> {
   const source = `the Secret ${adminSecret.namespace}/${adminSecret.name}`;
   const { data } = (await context.get(kinds.Secret, adminSecret)) ?? {};
   if (!data?.username || !data.password)
     return context.notReady('AdminSecretMissing', `Put a username and a password in ${source}.`);
 
+  if (context.isPlan) return work();
   context.signal.throwIfAborted();
   const admin = new pg.Client({
     host,

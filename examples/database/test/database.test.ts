@@ -1,8 +1,10 @@
 import assert from 'node:assert/strict';
+import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { after, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
 import { Duration } from 'cdk8s';
 import { kinds } from 'cdk8s-tictactoe/operator';
 import { type TestNamespace, startCluster } from 'cdk8s-tictactoe/testing';
@@ -63,6 +65,13 @@ async function waitToLogIn(login: Login): Promise<void> {
 }
 
 await addServer('main', postgres.admin);
+
+test('a plan against unchanged code has no change', async () => {
+  await addDatabase(cluster, 'planned');
+  await cluster.waitFor(DatabaseServer, 'main', ({ status }) => status.databases === 1);
+  const args = ['plan', `--kubeconfig=${cluster.kubeconfig}`];
+  assert.match((await promisify(execFile)('cdk8s-tictactoe', args)).stdout, /^No changes/m);
+});
 
 test("the Secret's values log in to a database that the role owns", async () => {
   await cluster.waitForReady(DatabaseServer, 'main');

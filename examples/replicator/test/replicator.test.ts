@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
+import { execFile } from 'node:child_process';
 import { after, test } from 'node:test';
+import { promisify } from 'node:util';
 import { Duration } from 'cdk8s';
 import { kinds } from 'cdk8s-tictactoe/operator';
 import { type TestNamespace, startCluster } from 'cdk8s-tictactoe/testing';
@@ -45,6 +47,16 @@ function replicating(home: TestNamespace) {
       (await home.get(Deployment, at(team, app)))?.spec?.template.metadata?.annotations?.[DIGEST],
   };
 }
+
+test('a plan against unchanged code has no change', async () => {
+  const it = replicating(await cluster.newNamespace());
+  await it.addTeam('a');
+  await it.addDeployment('a', 'web');
+  await it.create();
+  await cluster.waitForReady(Replication, it.name);
+  const args = ['plan', `--kubeconfig=${cluster.kubeconfig}`];
+  assert.match((await promisify(execFile)('cdk8s-tictactoe', args)).stdout, /^No changes/m);
+});
 
 test('copies appear, follow their source, stay while it is missing, and go', async () => {
   const home = await cluster.newNamespace();

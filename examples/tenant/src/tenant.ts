@@ -1,6 +1,6 @@
 // A team's place in the cluster: a Namespace with a quota, its admins and a pull secret, listed in a registry.
 import { Duration } from 'cdk8s';
-import { defineController, defineKind, kinds } from 'cdk8s-tictactoe/operator';
+import { type ContextWith, defineController, defineKind, kinds } from 'cdk8s-tictactoe/operator';
 import * as v from 'valibot';
 
 const RBAC = 'rbac.authorization.k8s.io';
@@ -74,8 +74,9 @@ export const controller = defineController(Tenant, {
 async function tellRegistry(
   method: 'PUT' | 'DELETE',
   tenant: string,
-  { settings, signal }: { settings: { registryUrl: string }; signal: AbortSignal },
+  { settings, signal, isPlan }: ContextWith<{ settings: { registryUrl: string } }>,
 ): Promise<void> {
+  if (isPlan) return;
   const url = `${settings.registryUrl.replace(/\/$/, '')}/tenants/${tenant}`;
   const response = await fetch(url, { method, signal }).catch((error: Error) => {
     throw new Error(`Cannot reach the registry at ${url}: ${error.cause ?? error}`);

@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
+import { execFile } from 'node:child_process';
 import { after, test } from 'node:test';
+import { promisify } from 'node:util';
 import { Duration } from 'cdk8s';
 import { kinds } from 'cdk8s-tictactoe/operator';
 import { startCluster } from 'cdk8s-tictactoe/testing';
@@ -14,6 +16,16 @@ const cluster = await startCluster({
   timeout: Duration.seconds(45),
 });
 after(() => cluster.stop());
+
+test('a plan against unchanged code has no change', async () => {
+  await cluster.create(Tenant, {
+    metadata: { name: 'grey' },
+    spec: { quota: { cpu: '0.5' }, admins: ['a'] },
+  });
+  await cluster.waitForReady(Tenant, 'grey');
+  const args = ['plan', `--kubeconfig=${cluster.kubeconfig}`, '--', `--registry-url=${registry.url}`];
+  assert.match((await promisify(execFile)('cdk8s-tictactoe', args)).stdout, /^No changes/m);
+});
 
 test('a Tenant gets its Namespace, its quota and its place in the registry', async () => {
   await cluster.create(Tenant, { metadata: { name: 'blue' }, spec: { quota: { cpu: '0.5', pods: 10 } } });

@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
+import { execFile } from 'node:child_process';
 import { after, test } from 'node:test';
+import { promisify } from 'node:util';
 import { Duration } from 'cdk8s';
 import { kinds } from 'cdk8s-tictactoe/operator';
 import { startCluster } from 'cdk8s-tictactoe/testing';
@@ -8,6 +10,15 @@ import { Website } from '../src/website.js';
 
 const cluster = await startCluster({ operator });
 after(() => cluster.stop());
+
+test('a plan against unchanged code has no change', async () => {
+  const run = await cluster.newNamespace();
+  await run.markPodsReady();
+  await run.create(Website, { metadata: { name: 'blog' }, spec: { html: 'Blog' } });
+  await run.waitForReady(Website, 'blog');
+  const args = ['plan', `--kubeconfig=${cluster.kubeconfig}`];
+  assert.match((await promisify(execFile)('cdk8s-tictactoe', args)).stdout, /^No changes/m);
+});
 
 test('a site is ready once its pods are, and its Service selects only those', async () => {
   const run = await cluster.newNamespace();

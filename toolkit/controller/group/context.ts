@@ -56,6 +56,7 @@ export function groupContext(scope: GroupScope, code: UserCode): GroupContext<Ki
     get signal() {
       return code.signal;
     },
+    isPlan: code.isPlan,
     get: (kind, reference) => code.read(async () => code.copy(await reading.get(pass, kind, reference))),
     select: (kind, selector) =>
       code.read(async () => (await reading.select(pass, kind, selector)).map((object) => code.copy(object))),

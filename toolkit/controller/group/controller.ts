@@ -7,7 +7,7 @@ import { type Key, type KubeObject, keyOf, nameOf } from '../../kinds/resource.j
 import { logException } from '../../telemetry/logger.js';
 import { type WithConditions, withLoop, withReady } from '../conditions.js';
 import { Controller } from '../controller.js';
-import { endingFrom } from '../outcome.js';
+import { UnknownFields, endingFrom } from '../outcome.js';
 import type { Pass } from '../pass.js';
 import { Reading } from '../reading.js';
 import type { Ending } from '../record.js';
@@ -30,6 +30,7 @@ export function createGroupController(
   const cache = runtime.cluster.cacheOf(members);
   /** By uid, for members that somebody else has changed before we have. */
   const firstVersions = new Map<string, string>();
+  const unknownFields = new UnknownFields();
   let hasGroupOfThrown = false;
 
   function groupKeyOf(member: KubeObject): Key | undefined {
@@ -101,9 +102,9 @@ export function createGroupController(
     };
     const found = pass.host.cluster.find(members, groupKeyOf, pass.key, name.namespace);
     const group = { ...name, head: code.copy(head), members: found.map((member) => code.copy(member)) };
-    const { requeueMs } = endingFrom(
-      await code.run(() => options.reconcile(group, groupContext(scope, code))),
-    );
+    const returned = await code.run(() => options.reconcile(group, groupContext(scope, code)));
+    unknownFields.check(pass, returned);
+    const { requeueMs } = endingFrom(returned);
     const latest = heldBack && latestOf(pass, head);
     if (heldBack && latest) await reportHead(pass, latest, heldBack);
     return { head, requeueMs };

@@ -27,7 +27,7 @@ import type { Memory } from './memory.js';
 import { Progress } from './progress.js';
 import { makeRoom, prune, surplusOf } from './prune.js';
 import { withConfigDigest } from './roll-on-change.js';
-import type { Scope } from './scope.js';
+import { type Scope, titleOf } from './scope.js';
 import { ensureStatefulSet } from './stateful-set.js';
 
 const AVAILABLE: Readiness = { holds: true, reason: 'Available', message: 'Every child is ready.' };
@@ -111,7 +111,13 @@ export class Children {
     }
     if (!progress.blocked) await progress.take(inOrder(this.displacedSecrets(), [], false), false);
     const worst = worstOf(progress.problems);
-    const report = { ready: worst ?? AVAILABLE, hasFailed: worst?.isTerminal, pollMs: progress.pollMs };
+    const { pollMs } = progress;
+    const report = {
+      ready: worst ?? AVAILABLE,
+      hasFailed: worst?.isTerminal,
+      pollMs,
+      heldBack: this.heldBack(),
+    };
     const isReady = (): boolean => readinessOf({ ...ending, children: report }).holds;
     const surplus = this.isListComplete ? surplusOf(scope, this.wantedIds()) : [];
     if (progress.blocked) {
@@ -196,6 +202,14 @@ export class Children {
         ? { message: mask(error.message), fields: invalidFieldsOf(error) }
         : undefined,
     };
+  }
+
+  private heldBack(): string[] | undefined {
+    const ids = new Set(this.progress.heldBack);
+    if (ids.size === 0) return undefined;
+    return this.listed
+      .filter(({ id }) => ids.has(id))
+      .map(({ view, name }) => titleOf(this.scope, view, name));
   }
 
   private wantedIds(): Set<string> {

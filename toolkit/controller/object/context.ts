@@ -21,6 +21,7 @@ const MAX_REMEMBERED_LENGTH = 1024;
 
 export class ObjectContext implements AnyContext {
   readonly labels: AnyContext['labels'];
+  readonly isPlan: boolean;
 
   constructor(
     private readonly scope: Scope,
@@ -30,6 +31,7 @@ export class ObjectContext implements AnyContext {
     private readonly code: UserCode,
   ) {
     this.labels = scope.marks.labelsFor(scope.object);
+    this.isPlan = code.isPlan;
   }
 
   get settings(): never {

@@ -7,7 +7,7 @@ import type { Kind } from '../../kinds/kind.js';
 import { type Key, type KubeObject, isTerminating, keyOf } from '../../kinds/resource.js';
 import { Controller } from '../controller.js';
 import { failureOf } from '../failures.js';
-import { endingFrom } from '../outcome.js';
+import { UnknownFields, endingFrom } from '../outcome.js';
 import type { Pass } from '../pass.js';
 import { Pauses } from '../pauses.js';
 import { Reading } from '../reading.js';
@@ -69,6 +69,7 @@ export function createObjectController(
     remembers,
     deletes: expanded(options.deletes),
   };
+  const unknownFields = new UnknownFields();
   const hasFinalizer = needsFinalizer(options);
   const ownerKeys = (child: KubeObject): Key[] =>
     owners
@@ -122,7 +123,9 @@ export function createObjectController(
     const { children, patches, call } = begin(pass, object);
     let ending: Ending;
     try {
-      ending = endingFrom(await call('reconcile'));
+      const returned = await call('reconcile');
+      unknownFields.check(pass, returned);
+      ending = endingFrom(returned);
     } catch (error) {
       ending = { failure: failureOf(error) };
     }

@@ -5,7 +5,7 @@ import { StaleView, hasCode } from '../../client/errors.js';
 import { TerminalError } from '../../define/errors.js';
 import { type Only, isMarked } from '../../define/only.js';
 import { type Fields, isObject } from '../../kinds/json.js';
-import { type Kind, groupOf } from '../../kinds/kind.js';
+import { type Kind, resourceOf } from '../../kinds/kind.js';
 import { type KubeObject, isTerminating } from '../../kinds/resource.js';
 import { failureOf } from '../failures.js';
 import { endingFrom } from '../outcome.js';
@@ -151,5 +151,3 @@ function commandToFree(kind: Kind, object: KubeObject, ...finalizers: string[]):
     .reverse();
   return `kubectl patch ${resourceOf(kind)} ${name}${namespace && ` -n ${namespace}`} --type=json -p '${JSON.stringify(operations)}'`;
 }
-
-const resourceOf = (kind: Kind): string => [kind.plural, groupOf(kind)].filter(Boolean).join('.');

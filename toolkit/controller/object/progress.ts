@@ -49,6 +49,11 @@ export class Progress {
     return [...this.results.values()].flatMap(({ problem }) => problem ?? []);
   }
 
+  /** The ids of the children whose turn has not come. */
+  get heldBack(): string[] {
+    return [...this.results].filter(([, result]) => result === WAITING).map(([id]) => id);
+  }
+
   get pollMs(): number | undefined {
     const delays = [...this.results.values()].flatMap(({ pollMs }) => pollMs ?? []);
     return delays.length > 0 ? Math.min(...delays) : undefined;

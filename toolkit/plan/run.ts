@@ -1,0 +1,149 @@
+// What an operator's `run` does in the bundle that `plan` makes. No other bundle has any of this folder.
+import { once } from 'node:events';
+import { Client } from '../client/client.js';
+import { SetupError, messageOf } from '../client/errors.js';
+import { accessFromFiles } from '../client/kubeconfig.js';
+import { type HttpRequest, KeepAliveTransport } from '../client/transport.js';
+import { expanded } from '../define/access.js';
+import { type Controller, type ObjectOptions, optionsOf } from '../define/controller.js';
+import { type OperatorDefinition, enabledControllers } from '../define/operator.js';
+import { namedKindsOf } from '../install/carried-kinds.js';
+import { keyOf } from '../kinds/resource.js';
+import { childPolicyOf, parseFlags } from '../process/flags.js';
+import { Rehearsal, assumptionsAbout } from '../simulation/rehearsal.js';
+import { createLogger } from '../telemetry/logger.js';
+import { changesIn } from './changes.js';
+import { differingCrds } from './crds.js';
+import { DryRun } from './dry-run.js';
+import { AUTHOR, applyFiles } from './files.js';
+import { installOf, isDeploymentOf } from './install.js';
+import { Passes } from './passes.js';
+import { problemsOf } from './problems.js';
+import { PLANNER, type Plan, type PlanMessage, type PlanRequest } from './protocol.js';
+
+const send = (message: PlanMessage): Promise<unknown> =>
+  new Promise((resolve) => process.send?.(message, resolve));
+
+export async function runOperator(operator: OperatorDefinition): Promise<never> {
+  void send({ isListening: true });
+  const [request] = (await once(process, 'message')) as [PlanRequest];
+  // As in the operator's own process, a stray failure ends nothing.
+  for (const event of ['unhandledRejection', 'uncaughtException']) process.on(event, () => undefined);
+  await send(
+    await plan(operator, request).then(
+      (plan) => ({ plan }),
+      (error) => ({ error: messageOf(error) }),
+    ),
+  );
+  process.exit(0);
+}
+
+async function plan(operator: OperatorDefinition, request: PlanRequest): Promise<Plan> {
+  const { name } = operator;
+  const { namespace } = request;
+  const client = connect(request.kubeconfig);
+  const install = await installOf(name, client, request);
+  const flags = parseFlags(operator, ['', '', ...install.args, ...request.flags]);
+  const served = flags.namespace;
+  const checkServed = (each: string | undefined): void => {
+    if (each && served.length > 0 && !served.includes(each))
+      throw new SetupError(
+        `The operator does not serve the namespace ${each}. It serves ${served.join(', ')}.`,
+      );
+  };
+  checkServed(namespace);
+
+  const controllers = enabledControllers(operator, flags.enable ?? []);
+  const crds = await differingCrds(client, operator, controllers);
+  const passes = new Passes((stray) => void send({ stray }));
+  const server = new DryRun(client, {
+    ...assumptionsAbout(name, controllers),
+    crds,
+    listedNamespace: controllers.some(listsOtherNamespaces) ? undefined : namespace,
+    beforeWrite: passes.checkWrite,
+    onDoubt: ({ message }) =>
+      passes.noteUnknown(`A dry run cannot try its second write to an object: ${message}`),
+  });
+  const files = request.files.filter(([, manifest]) => !isDeploymentOf(name, manifest));
+  const applied = await applyFiles(server, controllers.flatMap(namedKindsOf), { ...request, files });
+  const isInstall = files.length < request.files.length;
+  if (files.length > 0 && applied.length === 0 && !isInstall)
+    throw new SetupError(`The files have no object of a kind that ${name} uses. Check -f.`);
+  for (const entry of applied) if (entry.kind.hasConditions) checkServed(entry.name.namespace);
+
+  const rehearsal = new Rehearsal(controllers, server, {
+    name,
+    namespaces: served,
+    settings: flags.settings,
+    policy: childPolicyOf(flags),
+    log: createLogger(
+      request.flags.some((flag) => flag.startsWith('--log-level')) ? flags.logLevel : 'silent',
+    ),
+    isPlan: true,
+    onPass: passes.onPass,
+  });
+  const problem = await rehearsal.open();
+  if (problem) throw new SetupError(problem.replace(/ (Trying again|Waiting for it)\.$/, ''));
+  await passes.runAll(rehearsal, { namespace, concurrency: flags.maxConcurrentReconciles }, reportProgress);
+
+  const changes = changesIn(server, passes.authors);
+  const warnings = rehearsal.events
+    .filter(({ reason }) => NOTEWORTHY.includes(reason))
+    .map(
+      ({ resource, object, message }) =>
+        `${resource.kind} ${keyOf(object.metadata).replace(/^\//, '')}: ${message}`,
+    );
+  const paused = rehearsal.controllers.reduce((sum, { controller }) => sum + controller.pausedCount, 0);
+  return {
+    operator: name,
+    flagsFrom: install.source,
+    objects: passes.subjects.size,
+    changes,
+    problems: problemsOf(passes.subjects.values(), changes),
+    notes: [
+      ...install.notes,
+      ...[...crds].map(
+        ([kind, state]) => `The cluster's CRD of ${kind} is ${state}. The plan assumes the project's.`,
+      ),
+      ...(paused > 0 ? [`Paused objects: ${paused}. What a resume would write is not in the plan.`] : []),
+      ...new Set(warnings),
+    ],
+  };
+}
+
+/** The Events that say something which no change or problem does. */
+const NOTEWORTHY = ['ValueRegenerated', 'FieldsLeft', 'UndeclaredField'];
+
+function connect(kubeconfig: string): Client {
+  const transport = new KeepAliveTransport(accessFromFiles([kubeconfig]), PLANNER);
+  // As in kubectl, a misspelt field in a file is an error.
+  const strict = (request: HttpRequest): HttpRequest =>
+    request.path.endsWith(`fieldManager=${AUTHOR}`)
+      ? { ...request, path: `${request.path}&fieldValidation=Strict` }
+      : request;
+  return new Client(
+    {
+      server: transport.server,
+      refreshCredentials: () => undefined,
+      send: (request) => transport.send(strict(request)),
+    },
+    { fieldManager: PLANNER, timeoutMs: 60_000 },
+  );
+}
+
+/** What a pass reads by name comes from the API server, wherever it is. */
+function listsOtherNamespaces(controller: Controller): boolean {
+  const { selects = [], patches = [] } = optionsOf(controller) as ObjectOptions;
+  return (
+    controller.kind.scope === 'Cluster' ||
+    expanded<unknown>([...selects, ...patches]).some(({ allNamespaces }) => allNamespaces)
+  );
+}
+
+let reportedAt = performance.now();
+
+function reportProgress(done: number, total: number): void {
+  if (done % 500 !== 0 && performance.now() - reportedAt < 2000) return;
+  reportedAt = performance.now();
+  void send({ progress: { done, total } });
+}
