@@ -36,9 +36,11 @@ const TOOLKIT = {
   install: DECLARATIONS,
   pulumi: [...DECLARATIONS, 'install'],
   bundle: [...DECLARATIONS, 'client'],
+  versions: RUNTIME,
+  webhooks: [...RUNTIME, 'versions'],
   simulation: RUNTIME,
-  plan: [...RUNTIME, 'install', 'simulation'],
-  testing: [...RUNTIME, 'install', 'bundle', 'simulation'],
+  plan: [...RUNTIME, 'install', 'versions', 'simulation'],
+  testing: [...RUNTIME, 'install', 'bundle', 'versions', 'simulation'],
 };
 
 function toolkitLayer([folder, allowed]) {
@@ -147,6 +149,11 @@ export default defineConfig(
   onlyStatements(['{stacks,toolkit}/**/*.ts']),
   // A declaration can run itself, and loads the runtime only then.
   onlyStatements(['toolkit/define/operator.ts'], ":not(ImportExpression[source.value='../process/run.js'])"),
+  // Each of these loads a part of the runtime that other operators' bundles then lack.
+  onlyStatements(
+    ['toolkit/define/{admission,older-version}.ts', 'toolkit/webhooks/certificates.ts'],
+    ':not(ImportExpression[source.value=/(extension|migration|self-signed).js$/])',
+  ),
   layer(['game/**'], {
     packages: ['(?!\\./|node:crypto$)'],
     why: 'The game is pure functions, with no client and no I/O.',

@@ -1,5 +1,6 @@
 // The public surface of `cdk8s-tictactoe/operator`. Whatever is exported here has to keep working for ever.
 export type { PatchOf } from './define/access.js';
+export { type AdmissionContext, defineAdmissionController } from './define/admission.js';
 export type { ChildOptions } from './define/child-options.js';
 export type {
   Applied,
@@ -13,6 +14,7 @@ export type {
 export { type Controller, type Gauge, defineController, defineGroupController } from './define/controller.js';
 export { TerminalError, WriteRejected } from './define/errors.js';
 export type { Group, GroupContext } from './define/group-context.js';
+export { withOlderVersion } from './define/older-version.js';
 export { type OperatorDefinition, defineOperator } from './define/operator.js';
 export type { SourceContext } from './define/source.js';
 export { kinds } from './kinds/built-in.js';

@@ -5,6 +5,7 @@ import { namespaceName } from '../plugin/arguments.js';
 import { type Format, serialize } from '../plugin/output.js';
 import { type ConnectionOptions, Session } from '../plugin/session.js';
 import { plain } from '../plugin/terminal.js';
+import { type CheckOptions, check } from './check/check.js';
 import { develop } from './dev.js';
 import { drawExplanation } from './explain/draw.js';
 import { explain } from './explain/explain.js';
@@ -45,6 +46,17 @@ export function addProjectCommands(program: Command, packageRoot: string): void 
     .argument('[entry]', "the file that calls the operator's run()", OPERATOR_ENTRY)
     .option('--outfile <file>', 'where to write it', OPERATOR_BUNDLE)
     .action((entry: string, { outfile }: { outfile: string }) => bundleOperator(entry, outfile));
+
+  command('check')
+    .description("fail if this project's CRDs would break the objects or the clients of released ones")
+    .requiredOption('--against <folder>', 'the released CRDs, such as an earlier dist/install')
+    .option('--crds <folder>', "the project's own (default: synthesize them)")
+    .option(
+      '--allow <where>',
+      'accept the change at this place; repeatable',
+      (where: string, before: string[] = []) => [...before, where],
+    )
+    .action(async (options: CheckOptions) => void (process.exitCode = (await check(options)) ? 0 : 1));
 
   clusterCommand('plan')
     .description("show what this project's operator would write to a cluster, and write nothing")

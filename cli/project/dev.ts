@@ -1,13 +1,12 @@
 // `dev`: the project's operator on a throwaway cluster, installed and started anew whenever its code changes.
-import { createReadStream, existsSync, readFileSync, readdirSync } from 'node:fs';
+import { createReadStream, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { parseAllDocuments } from 'yaml';
 import { watchOperator } from '../../toolkit/bundle/bundle.js';
 import { SetupError, messageOf } from '../../toolkit/client/errors.js';
 import { controlPlaneBinaries } from '../../toolkit/testing/binaries.js';
 import { ControlPlane } from '../../toolkit/testing/control-plane.js';
-import { type Manifest, applyAll, applyInstall } from '../../toolkit/testing/install.js';
+import { applyAll, applyInstall, manifestsIn } from '../../toolkit/testing/install.js';
 import { OperatorProcess } from '../../toolkit/testing/operator-process.js';
 import { exitOnSignals, invite, step, synthesize } from '../local-cluster/session.js';
 
@@ -43,13 +42,6 @@ export async function develop(): Promise<void> {
       step('Waiting for a change');
     }
   }
-}
-
-function manifestsIn(folder: string): Manifest[] {
-  const files = existsSync(folder) ? readdirSync(folder).filter((file) => file.endsWith('.yaml')) : [];
-  return files
-    .flatMap((file) => parseAllDocuments(readFileSync(join(folder, file), 'utf8'), { version: '1.1' }))
-    .flatMap((document) => (document.toJS() as Manifest | null) ?? []);
 }
 
 /** Prints what is added to the file, once that exists. */

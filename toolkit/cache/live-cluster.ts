@@ -100,8 +100,6 @@ export class LiveCluster implements Cluster {
   async fetch(view: View, name: ObjectName): Promise<KubeObject | undefined> {
     const cache = this.cacheOf(view);
     const cached = this.get(view, name);
-    // No object has such a name, and a request for it would be about another path.
-    if (/^\.{0,2}$|[/%]/.test(name.name)) return undefined;
     const reply = await this.server.reader.get(view.kind, name).catch(asClusterFault);
     if (!reply) return void (cached && cache.forget(cached));
     // It may be a stranger's, which the watch would never bring or take away.

@@ -11,6 +11,7 @@ export interface FieldSet {
 export interface ManagedFields {
   readonly manager: string;
   readonly operation: 'Apply' | 'Update';
+  readonly apiVersion?: string;
   readonly subresource?: string;
   readonly time?: string;
   readonly fieldsV1?: FieldSet;

@@ -16,7 +16,7 @@ export type Step =
   | { readonly type: 'done' }
   /** The object of that name is being deleted. */
   | { readonly type: 'wait' }
-  /** It has no controller, or still its former owner. */
+  /** It has no controller, still its former owner, or one though it is to be retained. */
   | { readonly type: 'adopt' }
   | { readonly type: 'repair'; readonly field: string }
   /** It has to be deleted and made again. `why` completes "Deleted the Deployment web, because ...". */
@@ -38,7 +38,8 @@ export function nextStep(child: Child, live: KubeObject, owner: Owner): Step {
   if (isSecret(child.view) && needsRetyping(child, live, marks))
     return { type: 'replace', why: 'its type cannot change. Its values go into the new one' };
   const controller = controllerOf(live);
-  if (controller ? controller.uid !== object.metadata.uid : !child.options.retain) return { type: 'adopt' };
+  // An apply would leave a reference that a patch has written, as a migration does, and the child would go with it.
+  if (child.options.retain ? controller : controller?.uid !== object.metadata.uid) return { type: 'adopt' };
   const field = driftOf(child, live, owner);
   return field ? { type: 'repair', field } : { type: 'done' };
 }

@@ -98,6 +98,8 @@ export class Client {
   }
 
   async get<T extends KubeObject>(resource: Resource<T>, name: ObjectName): Promise<T | undefined> {
+    // No object has such a name, and a request for it would be about another path.
+    if (/^\.{0,2}$|[/%]/.test(name.name)) return undefined;
     try {
       return await this.call<T>({ method: 'GET', path: objectPath(resource, name) });
     } catch (error) {
@@ -215,10 +217,15 @@ export class Client {
   }
 
   /** A JSON merge patch: maps merge, lists are replaced, and null removes. */
-  patch<T extends KubeObject>(resource: Resource<T>, seen: T, changes: { metadata?: object }): Promise<T> {
+  patch<T extends KubeObject>(
+    resource: Resource<T>,
+    seen: T,
+    changes: { metadata?: object },
+    subresource = '',
+  ): Promise<T> {
     return this.call({
       method: 'PATCH',
-      path: this.managed(objectPath(resource, seen.metadata)),
+      path: this.managed(objectPath(resource, seen.metadata) + subresource),
       contentType: 'application/merge-patch+json',
       body: { ...changes, metadata: { ...changes.metadata, resourceVersion: seen.metadata.resourceVersion } },
     });

@@ -59,7 +59,10 @@ export class Controller {
   /** Why each key that is waiting will run, and when its `requeueAfter` runs out. */
   private readonly upcoming = new Map<Key, Cause & { readonly dueAt?: number }>();
   /** With what has changed meanwhile. The event of a write can come before its reply, so they are matched at the end. */
-  private readonly running = new Map<Key, { readonly pass: Pass; readonly heard: Change[] }>();
+  private readonly running = new Map<
+    Key,
+    { readonly pass: Pass; readonly heard: Change[]; readonly started: number }
+  >();
   /** For each watched view, whether its kind was installed when that was last looked at. */
   private installed: readonly boolean[] = [];
   private isStarted = false;
@@ -125,6 +128,12 @@ export class Controller {
 
   get pausedCount(): number {
     return this.pauses?.count ?? 0;
+  }
+
+  /** For how long the key's pass has been running, if it has one. */
+  runningMs(key: Key): number | undefined {
+    const running = this.running.get(key);
+    return running && Math.round(performance.now() - running.started);
   }
 
   watch(watched: Watched): void {
@@ -270,7 +279,7 @@ export class Controller {
     const pass = new Pass(key, cause, this.host);
     const heard: Change[] = [];
     this.upcoming.delete(key);
-    this.running.set(key, { pass, heard });
+    this.running.set(key, { pass, heard, started });
     const ending = await conclude(pass, await this.run(pass), this.failures.haveBlipsLasted(key));
     pass.close(ENDED);
     this.running.delete(key);

@@ -18,6 +18,8 @@ export interface Explanation {
   /** The first few, out of `readCount`. */
   readonly reads: readonly ReadSummary[];
   readonly readCount: number;
+  /** Set while a pass is running, which is not among `passes` yet. */
+  readonly runningMs?: number;
   /** The oldest first. */
   readonly passes: readonly PassSummary[];
 }
@@ -62,6 +64,7 @@ export function explanationOf(
     },
     reads: reads.slice(0, MAX.reads),
     readCount: reads.length,
+    runningMs: controller.runningMs(key),
     passes: controller.history.of(key),
   };
 }

@@ -66,7 +66,8 @@ export function summaryOf(record: PassRecord, pass: Pass, aftermath: Aftermath, 
     writeCount: writes.length,
     outcome: {
       result: aftermath.result,
-      reason: reason && short(reason),
+      // Its view was behind, or it has made a step that the next pass builds on.
+      reason: ending.failure?.type === 'stale' ? 'TryAgain' : reason && short(reason),
       message: holds ? undefined : message && short(message),
       heldBack: ending.children?.heldBack?.slice(0, MAX.writes),
       nextInMs: aftermath.next && Math.round(aftermath.next.inMs),

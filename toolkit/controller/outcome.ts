@@ -70,7 +70,7 @@ export class UnknownFields {
     }
     // One at the top of the status is noticed when the API server drops it.
     for (const path of undeclaredFieldsIn(returned.status, declarationOf(kind)?.status, ['status']))
-      if (path.length > 2) tell(pathText(path), "add it to the kind's status");
+      if (path.length > 2) tell(pathText(path).replace(/\[\d+]/g, '[]'), "add it to the kind's status");
   }
 }
 

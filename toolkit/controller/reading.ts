@@ -12,6 +12,9 @@ import { type KubeObject, type ObjectName, namespaceOf } from '../kinds/resource
 import type { Controller } from './controller.js';
 import type { Pass } from './pass.js';
 
+/** What asks for objects: a pass, or an admission review. */
+export type Lookup = Pick<Pass, 'key' | 'get' | 'select'>;
+
 /** A declared kind, with the view that serves it. */
 export interface Opened {
   readonly view: View;
@@ -36,8 +39,8 @@ export class Reading {
 
   constructor(
     { reads, selects, annotations = [] }: ReadingOptions & { annotations?: readonly string[] },
-    cluster: LiveCluster,
-    controller: Controller,
+    cluster: Pick<LiveCluster, 'open'>,
+    controller: Pick<Controller, 'watchReads'>,
   ) {
     this.annotations = annotations;
     this.reads = expanded(reads).flatMap(({ kind, names = [undefined], allNamespaces = true }) =>
@@ -54,7 +57,7 @@ export class Reading {
     for (const view of this.views) controller.watchReads(view);
   }
 
-  async get(pass: Pass, kind: Kind, reference: Reference): Promise<KubeObject | undefined> {
+  async get(pass: Lookup, kind: Kind, reference: Reference): Promise<KubeObject | undefined> {
     const name = resolve(pass, kind, reference);
     const declared = this.reads.filter(({ view }) => isOf(kind)(view));
     if (declared.length === 0) throw undeclared(kind, 'reads');
@@ -69,7 +72,7 @@ export class Reading {
     return pass.get(opened.view, name);
   }
 
-  async select(pass: Pass, kind: Kind, selector: Selector<Kind> = {}): Promise<KubeObject[]> {
+  async select(pass: Lookup, kind: Kind, selector: Selector<Kind> = {}): Promise<KubeObject[]> {
     const opened = this.selects.find(({ view }) => isOf(kind)(view));
     if (!opened) throw undeclared(kind, 'selects');
     const problem = this.problemWith(opened.view, selector);
@@ -104,7 +107,7 @@ export class Reading {
 
 /** The pass of a cluster-scoped object has no namespace to be kept in. */
 export function reaches(
-  pass: Pass,
+  pass: Lookup,
   { allNamespaces }: { allNamespaces?: boolean },
   namespace: string,
 ): boolean {
@@ -112,7 +115,7 @@ export function reaches(
   return !!allNamespaces || !home || namespace === home;
 }
 
-export function resolve(pass: Pass, kind: Kind, reference: Reference): ObjectName {
+export function resolve(pass: Lookup, kind: Kind, reference: Reference): ObjectName {
   const { name, namespace = namespaceOf(pass.key) } =
     typeof reference === 'string' ? { name: reference, namespace: undefined } : reference;
   if (kind.scope === 'Cluster') return { name, namespace: '' };

@@ -94,6 +94,8 @@ interface ManifestListedUnder<Option extends string> {
   readonly metadata: never;
 }
 
+type KeyListedUnderRemembers = 'a key that is listed under remembers';
+
 /** How any controller looks at objects that are not its own. */
 export interface ReadingContext<Reads extends Kind, Selects extends Kind> {
   /** Reads an object. Once that is created, changed or deleted, there is another pass. */
@@ -194,10 +196,13 @@ export interface Context<
    * Stores a short text on the object, and resolves to it once it would survive a crash. `undefined` forgets it.
    * It is kept in an annotation, so it is no place for a secret.
    */
-  remember<Value extends string | undefined>(key: Remembered, value: Value): Promise<Value>;
+  remember<Value extends string | undefined>(
+    key: Remembered | KeyListedUnderRemembers,
+    value: Value,
+  ): Promise<Value>;
 
   /** What `remember` has stored under this key. It makes no request. */
-  recall(key: Remembered): string | undefined;
+  recall(key: Remembered | KeyListedUnderRemembers): string | undefined;
 
   /** Records an Event on the object, without waiting for it. */
   event(occurrence: Occurrence): void;

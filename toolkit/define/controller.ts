@@ -306,6 +306,9 @@ export function optionsOf(controller: Controller): Declaration['options'] {
   return (controller as Declaration).options;
 }
 
+/** Whether it is from `defineAdmissionController`, and so reconciles nothing. */
+export const isAdmission = (controller: Controller): boolean => 'isAdmission' in controller;
+
 export function isSecondary(controller: Controller): boolean {
   return !!(optionsOf(controller) as ObjectOptions).secondary;
 }
@@ -322,6 +325,25 @@ export function needsFinalizer({ finalize, patches }: Pick<ObjectOptions, 'final
 
 /** The kinds that people create for this controller to act on. */
 export function reconciledKindsOf(controller: Controller): Kind[] {
+  if (isAdmission(controller)) return [];
   const options = optionsOf(controller);
   return 'members' in options ? [controller.kind, options.members] : [controller.kind];
+}
+
+/** Every kind that its declaration names. */
+export function namedKindsOf(controller: Controller): Kind[] {
+  const {
+    owns = [],
+    observes = [],
+    reads = [],
+    selects = [],
+    patches = [],
+  } = optionsOf(controller) as ObjectOptions;
+  const others = expanded<unknown>([...reads, ...selects, ...patches]).map(({ kind }) => kind);
+  return [
+    ...(isAdmission(controller) ? [controller.kind] : reconciledKindsOf(controller)),
+    ...owns,
+    ...observes,
+    ...others,
+  ];
 }

@@ -1,8 +1,9 @@
 // The rights that follow from what controllers declare.
 import { kinds } from '../kinds/built-in.js';
-import { type Kind, groupOf, idOf } from '../kinds/kind.js';
+import { type Kind, groupOf, idOf, resourceOf } from '../kinds/kind.js';
+import { CRDS } from '../kinds/resource.js';
 import { expanded } from './access.js';
-import { type Controller, type Rule, optionsOf } from './controller.js';
+import { type Controller, type Rule, isAdmission, optionsOf } from './controller.js';
 
 export interface Permission extends Rule {
   /** Whether only a ClusterRole can grant it, even to an operator that serves a few namespaces. */
@@ -12,27 +13,50 @@ export interface Permission extends Rule {
 const WATCH = ['list', 'watch'];
 const READ = ['get', ...WATCH];
 
-export function permissionsOf(controllers: readonly Controller[]): Permission[] {
-  const all = controllers.flatMap(permissionsOfOne);
+/** @param more rights that follow from the operator as a whole */
+export function permissionsOf(
+  controllers: readonly Controller[],
+  more: readonly Permission[] = [],
+): Permission[] {
+  const all = [...controllers.flatMap(permissionsOfOne), ...more];
   return [...new Map(all.map((permission) => [JSON.stringify(permission), permission])).values()];
+}
+
+/** To move the objects of a kind with older versions to the current one, and to say so on its CRD. */
+export function migrationPermissions(kind: Kind, servesAllNamespaces: boolean): Permission[] {
+  const onCrd = (verb: string, subresource = ''): Permission => ({
+    ...on({ ...CRDS, scope: 'Cluster' }, [verb], subresource),
+    resourceNames: [resourceOf(kind)],
+  });
+  return [
+    on(kind, ['list', 'patch']),
+    ...onStatus(kind),
+    onCrd('get'),
+    ...(servesAllNamespaces ? [onCrd('patch', '/status')] : []),
+  ];
 }
 
 function permissionsOfOne(controller: Controller): Permission[] {
   const { kind } = controller;
   const options = optionsOf(controller);
+  // An admission controller asks the API server each time, and so watches nothing.
+  const [toRead, toSelect] = isAdmission(controller) ? [['get'], ['list']] : [READ, READ];
   const common = [
     ...expanded(options.reads).map(({ kind: read, names }) => ({
-      ...on(read, READ),
+      ...on(read, toRead),
       ...(names && { resourceNames: names }),
     })),
-    ...expanded(options.selects).map(({ kind: selected }) => on(selected, READ)),
+    ...expanded(options.selects).map(({ kind: selected }) => on(selected, toSelect)),
     // Events about a cluster-scoped object go to the namespace `default`.
-    { ...on(kinds.Event, ['create']), clusterWide: kind.scope === 'Cluster' },
+    ...(isAdmission(controller)
+      ? []
+      : [{ ...on(kinds.Event, ['create']), clusterWide: kind.scope === 'Cluster' }]),
     ...(options.rules ?? []).map((rule) => ({
       ...rule,
       clusterWide: rule.clusterWide ?? kind.scope === 'Cluster',
     })),
   ];
+  if (isAdmission(controller)) return common;
   if ('members' in options) {
     const { members } = options;
     return [

@@ -3,6 +3,7 @@ import { type ChildPolicy, childPolicyArguments } from '../define/child-policy.j
 import { settingsOf } from '../define/operator.js';
 import { settingArguments } from '../define/settings.js';
 import { NAMESPACE_VARIABLE, type Plan } from './plan.js';
+import { CERTIFICATE_MOUNT } from './webhooks.js';
 
 /** The kubelet fills this in, so the argument follows when kustomize moves the install to another namespace. */
 const OWN_NAMESPACE = `$(${NAMESPACE_VARIABLE})`;
@@ -17,6 +18,9 @@ export function argumentsOf(plan: Plan): string[] {
     '--leader-elect',
     `--log-level=${logLevel}`,
     ...watchNamespaces.map((each) => `--namespace=${each === namespace ? OWN_NAMESPACE : each}`),
+    ...(plan.hasWebhooks && plan.webhookCertificate
+      ? [`--webhook-cert-dir=${CERTIFICATE_MOUNT.mountPath}`]
+      : []),
     ...(enable.length > 0 ? [`--enable=${enable.join(',')}`] : []),
     // A doubled dollar sign keeps the kubelet from reading a user's text as a variable.
     ...[...settingsArguments(plan), ...childPolicyArguments(policy)].map((text) =>

@@ -1,14 +1,16 @@
 import { ApiObject, Duration, JsonPatch } from 'cdk8s';
 import * as kplus from 'cdk8s-plus-27';
 import type { Construct } from 'constructs';
+import { WEBHOOK_PORT } from '../define/extensions.js';
 import { METRICS_PORT, PROBE_PORT } from '../define/operator.js';
 import { amend } from './amend.js';
 import { argumentsOf } from './arguments.js';
 import { BUNDLE_COMMAND, BUNDLE_MOUNTS, bundleVolumes, packBundle } from './bundle.js';
 import { within } from './checks.js';
 import { NAMESPACE_VARIABLE, type Plan } from './plan.js';
-import { PRE_STOP_COMMAND } from './pre-stop.js';
+import { LINGER_COMMAND, PRE_STOP_COMMAND } from './pre-stop.js';
 import type { InstallObject } from './props.js';
+import { CERTIFICATE_MOUNT, WEBHOOK_PORT_NAME } from './webhooks.js';
 
 type Deployment = Extract<InstallObject, { kind: 'Deployment' }>;
 
@@ -49,7 +51,9 @@ export function addDeployment(scope: Construct, plan: Plan, account: kplus.IServ
     ),
     JsonPatch.add(`${CONTAINER}/securityContext/capabilities`, { drop: ['ALL'] }),
     JsonPatch.add(`${CONTAINER}/terminationMessagePolicy`, 'FallbackToLogsOnError'),
-    JsonPatch.add(`${CONTAINER}/lifecycle`, { preStop: { exec: { command: PRE_STOP_COMMAND } } }),
+    JsonPatch.add(`${CONTAINER}/lifecycle`, {
+      preStop: { exec: { command: plan.hasWebhooks ? LINGER_COMMAND : PRE_STOP_COMMAND } },
+    }),
     JsonPatch.add(`${CONTAINER}/resources`, {
       requests: quantitiesOf(plan.resources.requests),
       limits: quantitiesOf(plan.resources.limits),
@@ -79,6 +83,7 @@ function containerOf(plan: Plan): kplus.ContainerProps {
     ports: [
       { name: 'metrics', number: METRICS_PORT },
       { name: 'probes', number: PROBE_PORT },
+      ...(plan.hasWebhooks ? [{ name: WEBHOOK_PORT_NAME, number: WEBHOOK_PORT }] : []),
     ],
     liveness: probe('/healthz', { initialDelaySeconds: Duration.seconds(10) }),
     readiness: probe('/readyz', { periodSeconds: Duration.seconds(5) }),
@@ -112,6 +117,11 @@ function addPodSettings({ spec }: Deployment, plan: Plan, bundle: string | undef
   merge(pod, { volumes: plan.volumes });
   merge(container, { env: plan.env, volumeMounts: plan.volumeMounts });
   if (plan.watchNamespaces.includes(plan.namespace)) merge(container, { env: [ownNamespace] });
+  if (plan.hasWebhooks && plan.webhookCertificate) {
+    const { secretName } = plan.webhookCertificate;
+    merge(pod, { volumes: [{ name: CERTIFICATE_MOUNT.name, secret: { secretName } }] });
+    merge(container, { volumeMounts: [CERTIFICATE_MOUNT] });
+  }
   if (bundle === undefined) return;
   merge(pod, { volumes: bundleVolumes(bundle) });
   merge(container, { volumeMounts: BUNDLE_MOUNTS });

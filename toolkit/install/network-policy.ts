@@ -1,5 +1,6 @@
 import { k8s } from 'cdk8s-plus-27';
 import type { Construct } from 'constructs';
+import { WEBHOOK_PORT } from '../define/extensions.js';
 import { METRICS_PORT } from '../define/operator.js';
 import type { Plan } from './plan.js';
 import type { NetworkPorts } from './props.js';
@@ -12,7 +13,10 @@ const INGRESS: Ports = [{ port: METRICS_PORT }];
 /** The API server has no address that a policy could name, so its usual ports stand for it. */
 const EGRESS: Ports = [...[443, 6443, 8443, 53].map((port) => ({ port })), { port: 53, protocol: 'UDP' }];
 
-export function addNetworkPolicy(scope: Construct, { metadata, selector, networkPolicy }: Plan): void {
+export function addNetworkPolicy(
+  scope: Construct,
+  { metadata, selector, networkPolicy, hasWebhooks }: Plan,
+): void {
   const { ingressPorts = INGRESS, egressPorts = EGRESS } =
     typeof networkPolicy === 'object' ? networkPolicy : {};
   new k8s.KubeNetworkPolicy(scope, 'network-policy', {
@@ -20,7 +24,7 @@ export function addNetworkPolicy(scope: Construct, { metadata, selector, network
     spec: {
       podSelector: { matchLabels: selector },
       policyTypes: ['Ingress', 'Egress'],
-      ingress: rulesOf(ingressPorts),
+      ingress: rulesOf([...ingressPorts, ...(hasWebhooks ? [{ port: WEBHOOK_PORT }] : [])]),
       egress: rulesOf(egressPorts),
     },
   });

@@ -1,10 +1,11 @@
-import { ApiObject } from 'cdk8s';
+import { ApiObject, Chart } from 'cdk8s';
 import { Construct } from 'constructs';
 import * as v from 'valibot';
+import { CONVERSION_PATH } from '../define/extensions.js';
 import { type OperatorDefinition, enabledControllers, optionalNamesOf } from '../define/operator.js';
 import type { Kind } from '../kinds/kind.js';
 import { finishObjects } from './amend.js';
-import { carriedKindsOf, foreignKindsOf } from './carried-kinds.js';
+import { carriedKindsOf, foreignKindsOf } from '../define/carried-kinds.js';
 import { checkShape, within } from './checks.js';
 import { dropNamespace } from './cluster-scoped.js';
 import { argoCdHealthChecks } from './crd/argocd-health.js';
@@ -14,12 +15,13 @@ import type { Installable } from './installable.js';
 import { NEVER_PRUNE } from './never-prune.js';
 import { installerRules } from './people.js';
 import { checkEnable } from './plan.js';
-import type { ObjectOptions } from './props.js';
+import type { ObjectOptions, WebhookOptions } from './props.js';
 import { addRole } from './rbac.js';
 import { PROP_SCHEMAS } from './prop-schemas.js';
+import { clientConfigOf, injectionOf } from './webhooks.js';
 
 /** What `OperatorCrds` takes. */
-export interface OperatorCrdsProps extends ObjectOptions {
+export interface OperatorCrdsProps extends ObjectOptions, WebhookOptions {
   /** What `defineOperator` returned. */
   readonly operator: Installable;
 
@@ -37,6 +39,13 @@ export interface OperatorCrdsProps extends ObjectOptions {
    * @default false
    */
   readonly installerRole?: boolean;
+
+  /**
+   * The namespace of the install that converts between versions, for a kind that needs that.
+   *
+   * @default - the chart's namespace, else the operator's name
+   */
+  readonly operatorNamespace?: string;
 }
 
 /**
@@ -62,7 +71,14 @@ export class OperatorCrds extends Construct {
     this.reference = definitions.map(referenceOf).join('\n');
     this.argoCdHealthChecks = argoCdHealthChecks(definitions);
 
-    for (const definition of definitions) addCrd(this, definition);
+    const { operatorNamespace = Chart.of(this).namespace ?? operator.name } = props;
+    const clientConfig = clientConfigOf(operator.name, operatorNamespace, CONVERSION_PATH);
+    const converter = {
+      conversion: { strategy: 'Webhook', webhook: { conversionReviewVersions: ['v1'], clientConfig } },
+      annotations: injectionOf(props, operatorNamespace),
+    };
+    for (const definition of definitions)
+      addCrd(this, definition, definition.older.some(({ up }) => up) ? converter : {});
     if (props.installerRole) {
       addRole(this, {
         name: `${operator.name}-installer`,
@@ -77,18 +93,22 @@ export class OperatorCrds extends Construct {
 /** Adds the CRDs that an install leaves to other teams, for a cluster that has none of their installs. */
 export function addForeignCrds(scope: Construct, operator: Installable): void {
   const kinds = foreignKindsOf(operator as OperatorDefinition);
-  for (const definition of definitionsOf(kinds)) addCrd(scope, definition);
+  for (const definition of definitionsOf(kinds)) addCrd(scope, { ...definition, older: [] }, {});
 }
 
-function addCrd(scope: Construct, definition: Definition): void {
+function addCrd(
+  scope: Construct,
+  definition: Definition,
+  { conversion, annotations }: { conversion?: object; annotations?: Record<string, string> },
+): void {
   const { plural, group } = definition;
   const name = `${plural}.${group}`;
   // A plain ApiObject, because KubeCustomResourceDefinition drops keys such as x-kubernetes-validations.
   const crd = new ApiObject(scope, scope.node.tryFindChild(plural) ? name : plural, {
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',
-    metadata: { name, annotations: NEVER_PRUNE },
-    spec: crdSpecOf(definition),
+    metadata: { name, annotations: { ...NEVER_PRUNE, ...annotations } },
+    spec: { ...crdSpecOf(definition), conversion },
   });
   dropNamespace(crd);
 }
@@ -101,7 +121,9 @@ function definitionsOf(kinds: readonly Kind[]): Definition[] {
     const name = `${definition.plural}.${definition.group}`;
     const earlier = byName.get(name);
     if (earlier && JSON.stringify(crdSpecOf(earlier)) !== JSON.stringify(crdSpecOf(definition))) {
-      throw new Error(`${name} is declared twice, in different ways. Declare it once, with one version.`);
+      throw new Error(
+        `${name} is declared twice, in different ways. Declare it once, and add any other version with withOlderVersion.`,
+      );
     }
     byName.set(name, definition);
   }

@@ -12,6 +12,7 @@ import { OperatorCrds } from './operator-crds.js';
 import { type Plan, planOf } from './plan.js';
 import type { InstallOptions } from './props.js';
 import { addRbac } from './rbac.js';
+import { addWebhookConfigurations, addWebhookService } from './webhooks.js';
 
 const { k8s } = kplus;
 
@@ -53,13 +54,22 @@ export class OperatorInstall<C extends AnyController = AnyController> extends Co
     const plan = planOf(this, { ...props, operator: operator as OperatorDefinition });
     this.namespace = plan.namespace;
 
-    if (crds) new OperatorCrds(this, 'crds', { operator, labels, customize });
+    if (crds)
+      new OperatorCrds(this, 'crds', {
+        operator,
+        labels,
+        customize,
+        operatorNamespace: plan.namespace,
+        webhookCertificate: props.webhookCertificate,
+      });
     if (plan.createNamespace) addNamespace(this, plan);
     const account = new kplus.ServiceAccount(this, 'account', {
       metadata: { ...plan.metadata, annotations: plan.serviceAccountAnnotations },
     });
     addRbac(this, plan, (purpose) => this.roleName(purpose, plan.name));
+    if (plan.hasWebhooks) addWebhookService(this, plan);
     addDeployment(this, plan, account);
+    addWebhookConfigurations(this, plan);
     if (plan.podDisruptionBudget) addDisruptionBudget(this, plan);
     if (plan.networkPolicy) addNetworkPolicy(this, plan);
     if (plan.metricsService) addMetricsService(this, plan);

@@ -3,6 +3,7 @@ import { Chart } from 'cdk8s';
 import type { Construct } from 'constructs';
 import * as v from 'valibot';
 import type { Controller } from '../define/controller.js';
+import { hasWebhooks } from '../define/extensions.js';
 import {
   LOG_LEVELS,
   type OperatorDefinition,
@@ -47,6 +48,7 @@ export type Plan = AnyInstallProps &
     readonly name: string;
     /** Those that run. */
     readonly controllers: readonly Controller[];
+    readonly hasWebhooks: boolean;
     readonly selector: Record<string, string>;
     /** For the objects in the operator's namespace that are named after it. */
     readonly metadata: { name: string; namespace: string; labels: Record<string, string> };
@@ -78,6 +80,7 @@ export function planOf(construct: Construct, props: AnyInstallProps): Plan {
     logLevel: props.logLevel ?? 'info',
     enable,
     controllers: enabledControllers(operator, enable),
+    hasWebhooks: hasWebhooks(operator, enabledControllers(operator, enable)),
     resources: {
       requests: { ...RESOURCES.requests, ...resources?.requests },
       limits: { ...RESOURCES.limits, ...resources?.limits },

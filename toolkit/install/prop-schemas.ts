@@ -38,4 +38,5 @@ export const PROP_SCHEMAS = {
   childPods: v.partial(v.strictObject(POD)),
   networkPolicy: v.lazy((input) => (typeof input === 'object' ? NetworkPorts : v.boolean())),
   prometheusRule: v.boolean(),
+  webhookCertificate: v.strictObject({ name: Name, secretName: Name }),
 };

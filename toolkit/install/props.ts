@@ -21,6 +21,9 @@ export type InstallObject =
   | Written<'Namespace', k8s.KubeNamespaceProps>
   | Written<'ServiceAccount', k8s.KubeServiceAccountProps>
   | Written<'ConfigMap', k8s.KubeConfigMapProps>
+  | Written<'Secret', k8s.KubeSecretProps>
+  | Written<'MutatingWebhookConfiguration', k8s.KubeMutatingWebhookConfigurationProps>
+  | Written<'ValidatingWebhookConfiguration', k8s.KubeValidatingWebhookConfigurationProps>
   | Written<'Role', k8s.KubeRoleProps>
   | Written<'RoleBinding', k8s.KubeRoleBindingProps>
   | Written<'ClusterRole', k8s.KubeClusterRoleProps>
@@ -48,6 +51,17 @@ export interface ObjectOptions {
    * @example (object) => { if (object.kind === 'Deployment') object.spec.revisionHistoryLimit = 3; }
    */
   readonly customize?: (object: InstallObject) => void;
+}
+
+/** For an operator with admission controllers, or with a kind whose versions need conversion. */
+export interface WebhookOptions {
+  /**
+   * A cert-manager Certificate in the operator's namespace, for `<operator>-webhooks.<namespace>.svc`. Its Secret is
+   * mounted, cert-manager fills in the CA bundles, and the operator gets no right to patch those.
+   *
+   * @default - the operator makes and renews its own
+   */
+  readonly webhookCertificate?: { readonly name: string; readonly secretName: string };
 }
 
 /** Where pods run, where their images come from, and what they may use. */
@@ -81,7 +95,7 @@ export interface NetworkPorts {
 }
 
 /** The settings that the install of every operator has. */
-export interface InstallOptions extends ObjectOptions, PodOptions {
+export interface InstallOptions extends ObjectOptions, PodOptions, WebhookOptions {
   /**
    * Where the operator runs. Its roles are named after this, so installs in different namespaces never clash.
    *

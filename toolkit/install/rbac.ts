@@ -2,11 +2,13 @@
 import { k8s } from 'cdk8s-plus-27';
 import type { Construct } from 'constructs';
 import type { Rule } from '../define/controller.js';
-import { permissionsOf } from '../define/permissions.js';
+import { versionedKindsOf } from '../define/extensions.js';
+import { migrationPermissions, permissionsOf } from '../define/permissions.js';
 import { fail } from './checks.js';
 import { dropNamespace } from './cluster-scoped.js';
 import { editorRules, viewerRules } from './people.js';
 import type { Plan } from './plan.js';
+import { certificateRules } from './webhooks.js';
 
 /** What each role of an install is for. */
 export type RolePurpose = 'operator' | 'editor' | 'viewer' | 'leader-election';
@@ -25,7 +27,13 @@ const RBAC_GROUP = 'rbac.authorization.k8s.io';
 export function addRbac(scope: Construct, plan: Plan, nameOf: (purpose: RolePurpose) => string): void {
   const { name, namespace, watchNamespaces, controllers, aggregateRoles = true } = plan;
   const subject = { kind: 'ServiceAccount', name, namespace };
-  const permissions = permissionsOf(controllers);
+  const certificate = certificateRules(plan);
+  const permissions = permissionsOf(controllers, [
+    ...versionedKindsOf(plan.operator, controllers).flatMap((kind) =>
+      migrationPermissions(kind, watchNamespaces.length === 0),
+    ),
+    ...certificate.global.map((rule) => ({ ...rule, clusterWide: true })),
+  ]);
   const unnamed = permissions.find(({ resourceNames }) => resourceNames?.length === 0);
   if (unnamed) {
     fail(
@@ -47,7 +55,11 @@ export function addRbac(scope: Construct, plan: Plan, nameOf: (purpose: RolePurp
       for (const watched of watchNamespaces) addRole(scope, role, watched);
     addRole(scope, { ...operator, rules: permissions.filter(({ clusterWide }) => clusterWide) });
   }
-  addRole(scope, { name: nameOf('leader-election'), rules: leaseRules(name), subject }, namespace);
+  addRole(
+    scope,
+    { name: nameOf('leader-election'), rules: [...leaseRules(name), ...certificate.local], subject },
+    namespace,
+  );
 }
 
 /** RBAC cannot limit `create` to a name. */

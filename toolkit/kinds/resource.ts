@@ -90,3 +90,8 @@ export const CRDS: Resource = {
   kind: 'CustomResourceDefinition',
   plural: 'customresourcedefinitions',
 };
+
+export function webhookConfigurations(type: 'Mutating' | 'Validating'): Resource {
+  const kind = `${type}WebhookConfiguration`;
+  return { apiVersion: 'admissionregistration.k8s.io/v1', kind, plural: `${kind.toLowerCase()}s` };
+}

@@ -1,4 +1,5 @@
 // What the API server does to a value by its schema: it fills in defaults, and drops the fields that are not declared.
+import { isDeepStrictEqual } from 'node:util';
 import type { Step } from './differences.js';
 import { isMap } from './json.js';
 
@@ -36,6 +37,25 @@ export function filled(given: unknown, shape: Shape = {}, callsFunctions = false
   );
 }
 
+/** The reverse of `filled`. */
+export function emptied(given: unknown, shape: Shape = {}): unknown {
+  const { wrapped, entries, item, value } = shape;
+  if (wrapped)
+    return isDeepStrictEqual(given, plain(filled(undefined, shape, true)))
+      ? undefined
+      : emptied(given, wrapped);
+  if (Array.isArray(given)) return given.map((each) => emptied(each, item) ?? (each as unknown));
+  if (!isMap(given)) return given;
+  return Object.fromEntries(
+    Object.entries(given).map(([name, each]) => [
+      name,
+      entries ? emptied(each, entries[name]) : (emptied(each, value) ?? each),
+    ]),
+  );
+}
+
+const plain = (value: unknown): unknown => value && (JSON.parse(JSON.stringify(value)) as unknown);
+
 export function* undeclaredFieldsIn(
   given: unknown,
   shape: Shape = {},
@@ -43,7 +63,8 @@ export function* undeclaredFieldsIn(
 ): Generator<Step[], void, void> {
   const { type, wrapped, entries, item, value } = shape;
   if (wrapped) return yield* undeclaredFieldsIn(given, wrapped, path);
-  if (Array.isArray(given)) for (const each of given) yield* undeclaredFieldsIn(each, item, [...path, 0]);
+  if (Array.isArray(given))
+    for (const [index, each] of given.entries()) yield* undeclaredFieldsIn(each, item, [...path, index]);
   if (!isMap(given)) return;
   for (const [name, each] of Object.entries(given)) {
     const inner = entries && Object.hasOwn(entries, name) ? entries[name] : value;

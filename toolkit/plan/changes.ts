@@ -6,6 +6,7 @@ import { holdsData } from '../children/room.js';
 import { type Difference, differencesOf, pathText } from '../kinds/differences.js';
 import { isMap } from '../kinds/json.js';
 import { type Kind, idOf } from '../kinds/kind.js';
+import { amountOf } from '../kinds/quantity.js';
 import { type ObjectName, nameOf } from '../kinds/resource.js';
 import type { Stored } from '../simulation/local-writes.js';
 import { type Entry, entryId } from '../simulation/memory-server.js';
@@ -41,7 +42,11 @@ export const idOfRef = ({ namespace, name, kind, apiVersion }: ObjectRef): strin
 const isSecret = ({ kind }: Entry): boolean => idOf(kind) === 'v1/Secret';
 
 /** @param authors by `entryId` */
-export function changesIn(server: DryRun, authors: ReadonlyMap<string, Authorship>): PlannedChange[] {
+export function changesIn(
+  server: DryRun,
+  authors: ReadonlyMap<string, Authorship>,
+  maskIn: (text: string, namespace: string) => string,
+): PlannedChange[] {
   const authorOf = (entry: Entry | undefined): Authorship | undefined =>
     entry && (authors.get(entryId(entry)) ?? authorOf(entry.wentWith));
   const written = [...server.entries.values()].filter(({ original, current }) => original !== current);
@@ -61,7 +66,11 @@ export function changesIn(server: DryRun, authors: ReadonlyMap<string, Authorshi
           : 'replace';
     const differences = action === 'delete' ? [] : differencesFor(entry, action, notes);
     const mask = (text: string): string =>
-      [...(author?.masks ?? [])].reduce((rest, each) => each(rest), replaced.mask(text));
+      [...(author?.masks ?? [])].reduce(
+        (rest, each) => each(rest),
+        maskIn(replaced.mask(text), name.namespace),
+      );
+    const why = wentWith ? `it goes with the ${wentWith.kind.kind} ${wentWith.name.name}` : author?.why;
     const goes = action === 'delete' || action === 'replace';
     return {
       action,
@@ -70,10 +79,10 @@ export function changesIn(server: DryRun, authors: ReadonlyMap<string, Authorshi
       effects: effectsOf(entry, action, differences),
       fields: differences.map((difference) => shown(difference, isSecret(entry), mask)),
       reason: goes
-        ? wentWith
-          ? `it goes with the ${wentWith.kind.kind} ${wentWith.name.name}`
-          : author?.why
-        : undefined,
+        ? why
+        : entry.wasStopped && differences.length === 0
+          ? 'it is scaled to 0 and back'
+          : undefined,
       unchecked: action === 'delete' ? undefined : notes?.unchecked,
     };
   });
@@ -100,14 +109,22 @@ function differencesFor(
   const hasOwnStatus =
     kind.hasConditions || [...(notes?.layers.keys() ?? [])].some((layer) => layer.endsWith(' status'));
   const all = [...differencesOf(original, after)].filter(
-    ({ path, after: value }) =>
+    ({ path, before, after: value }) =>
       !path.includes(LAST_APPLIED) &&
+      !(action === 'replace' && isOnlyInStoredForm({ path, before, after: value })) &&
       (path[0] !== 'status' || hasOwnStatus) &&
       (action !== 'create' || path[1] !== 'ownerReferences') &&
       (action !== 'replace' || value !== undefined || (path[0] !== 'status' && wasApplied(path))),
   );
   const telling = all.filter(({ path }) => !BOOKKEEPING.test(pathText(path)));
   return telling.length > 0 || action !== 'update' ? telling : all;
+}
+
+/** A replacement is known only by its manifest, which the API server has not yet given its own form. */
+function isOnlyInStoredForm({ path, before, after }: Difference): boolean {
+  if (after === undefined)
+    return /volumeClaimTemplates\[\d+]\.(apiVersion|kind|status|spec\.volumeMode)/.test(pathText(path));
+  return path.includes('resources') && amountOf(before) !== undefined && amountOf(before) === amountOf(after);
 }
 
 function effectsOf(

@@ -5,7 +5,8 @@ import { isLackOfRoom } from '../children/room.js';
 import type { Client, Page, Selection } from '../client/client.js';
 import { ApiError, conflictsOf, hasCode, isImmutable, isRejection } from '../client/errors.js';
 import { type Kind, idOf } from '../kinds/kind.js';
-import { problemWithObject, withDefaults } from '../simulation/declared.js';
+import { keyOf } from '../kinds/resource.js';
+import { problemWithObject, withDefaults, withoutUndeclared } from '../kinds/declared.js';
 import { type Stored, editedBy } from '../simulation/local-writes.js';
 import {
   type Assumptions,
@@ -16,8 +17,9 @@ import {
   isEdit,
   ownerUidsOf,
 } from '../simulation/memory-server.js';
+import { convert } from '../versions/convert.js';
 import type { CrdState } from './crds.js';
-import { combined } from './layers.js';
+import { combined, restated } from './layers.js';
 
 export interface DryRunOptions extends Assumptions {
   /** By `idOf`, the kinds whose CRD in the cluster is not the project's. */
@@ -44,6 +46,8 @@ const MAX_ATTEMPTS = 4;
 
 export class DryRun extends MemoryServer {
   readonly notes = new Map<Entry, Notes>();
+  /** The live objects that the project's schema refuses, each with the reason. */
+  readonly misfits = new Map<string, string>();
 
   private readonly loading = new Map<string, Promise<Entry>>();
   private readonly dependents = new Map<string, Located[]>();
@@ -80,8 +84,9 @@ export class DryRun extends MemoryServer {
   protected override async *list(kind: Kind, selection: Selection): AsyncGenerator<Page<Stored>> {
     const only = kind.scope === 'Namespaced' ? this.options.listedNamespace : undefined;
     const { namespace = only } = selection;
-    if (this.crdOf(kind) !== 'missing' && namespace === (only ?? namespace)) {
-      for await (const page of this.client.list(kind as Kind<Stored>, { ...selection, namespace })) {
+    const served = this.servedAs(kind);
+    if (served && namespace === (only ?? namespace)) {
+      for await (const page of this.client.list(served, { ...selection, namespace })) {
         const items = page.items.filter((item) => {
           const located = {
             kind,
@@ -115,7 +120,7 @@ export class DryRun extends MemoryServer {
     const isWhole = write.verb === 'create' || write.verb === 'apply' || write.verb === 'try';
     this.notes.set(entry, notes);
     let result: Stored | undefined;
-    if (this.crdOf(kind) && write.verb !== 'delete') {
+    if (this.crdOf(kind)) {
       result = await super.resultOf(write, entry, manager);
       const problem = (isWhole || write.verb === 'set') && problemWithObject(kind, result ?? write.body);
       if (problem) throw new ApiError({ code: 422, message: problem });
@@ -157,7 +162,11 @@ export class DryRun extends MemoryServer {
     const next = reply && !buildsOn ? reply : editedBy(write, before ?? original, manager);
     layers.delete(layer);
     layers.set(layer, next);
-    const all = [...layers.values()].reduce((sum, each) => combined(original, sum, each), original);
+    const sum = [...layers.values()].reduce((total, each) => combined(original, total, each), original);
+    const isApply = write.verb === 'apply' || write.verb === 'share';
+    const all = isApply
+      ? restated(sum, next, write.body, write.verb === 'share' ? write.manager : manager)
+      : sum;
     const isAboutStatus = write.verb === 'status' || (write.verb === 'share' && write.subresource);
     const status =
       write.verb === 'status' ? (reply ?? next).status : isAboutStatus ? all.status : current.status;
@@ -205,10 +214,18 @@ export class DryRun extends MemoryServer {
   /** Whether a refusal is only because the API server has not seen an earlier change of this plan. */
   private excuse(error: unknown, { kind }: Entry, notes: Notes): boolean {
     if (!isRejection(error) && !hasCode(error, 404)) return false;
-    const missing = /"(.+?)" not found/.exec(error.message)?.[1];
+    // A webhook has its own words for what is missing.
+    const missing = error.message.includes('denied the request')
+      ? (error.message.match(/[-.a-z\d]*[a-z\d]/g) ?? [])
+      : [/"(.+?)" not found/.exec(error.message)?.[1]];
     for (const other of this.notes.keys()) {
       const what = `the ${other.kind.kind} ${other.name.name}`;
-      if (!other.original && other.current && other.name.name === missing)
+      if (
+        !other.original &&
+        other.current &&
+        other.kind !== kind &&
+        (missing as unknown[]).includes(other.name.name)
+      )
         notes.unchecked = `${what} does not exist yet`;
       else if (other.original && !other.current && idOf(other.kind) === idOf(kind) && isLackOfRoom(error))
         notes.unchecked = `${what} has not gone yet`;
@@ -224,14 +241,26 @@ export class DryRun extends MemoryServer {
   }
 
   private async fetch({ kind, name }: Located): Promise<Stored | undefined> {
-    const object =
-      this.crdOf(kind) === 'missing' ? undefined : await this.client.get(kind as Kind<Stored>, name);
+    const served = this.servedAs(kind);
+    const object = await (served && this.client.get(served, name));
     return object && this.upgraded(kind, withNamespace(object));
   }
 
   /** The API server fills in the defaults of a new CRD when it reads an object. */
   private upgraded(kind: Kind, object: Stored): Stored {
-    return this.crdOf(kind) ? withDefaults(kind, object) : object;
+    const crd = this.crdOf(kind);
+    if (!crd) return object;
+    const typed = { ...object, apiVersion: crd.servedAs?.apiVersion ?? kind.apiVersion, kind: kind.kind };
+    const upgraded = withDefaults(kind, convert(kind, typed, kind.apiVersion));
+    const problem = problemWithObject(kind, withoutUndeclared(kind, upgraded));
+    if (problem) this.misfits.set(`${kind.kind} ${keyOf(withNamespace(object).metadata)}`, problem);
+    return upgraded;
+  }
+
+  /** The kind in a version that the cluster serves, if there is one. */
+  private servedAs(kind: Kind): Kind<Stored> | undefined {
+    const crd = this.crdOf(kind);
+    return (crd ? crd.servedAs : kind) as Kind<Stored> | undefined;
   }
 
   private crdOf(kind: Kind): CrdState | undefined {

@@ -2,12 +2,15 @@
 import { writersOf } from '../cache/managed-fields.js';
 import { inStoredForm } from '../children/manifests.js';
 import { withReplicasOf } from '../children/steps.js';
-import { SetupError, messageOf } from '../client/errors.js';
+import { ApiError, SetupError, messageOf } from '../client/errors.js';
 import { kinds } from '../kinds/built-in.js';
 import { type Fields, isMap } from '../kinds/json.js';
-import { type Kind, type ManifestOf, groupOf } from '../kinds/kind.js';
+import { type Kind, type ManifestOf, groupOf, idOf } from '../kinds/kind.js';
+import { problemWithObject, withDefaults } from '../kinds/declared.js';
+import { inAllVersions } from '../kinds/versions.js';
 import type { Stored } from '../simulation/local-writes.js';
 import { type Entry, entryId } from '../simulation/memory-server.js';
+import { type Versioned, convert } from '../versions/convert.js';
 import type { DryRun } from './dry-run.js';
 import type { PlanRequest } from './protocol.js';
 
@@ -36,21 +39,44 @@ export async function applyFiles(
       });
       if (applied.has(entryId(entry))) throw new Error('It is given twice. Remove one of the two.');
       applied.set(entryId(entry), entry);
-      await apply(server, entry, manifest as unknown as ManifestOf<Kind>);
+      await apply(server, entry, inCurrentVersion(entry, manifest));
     } catch (error) {
       const what = `${String(manifest.kind)} ${JSON.stringify(name) ?? 'with no name'}`;
-      throw new SetupError(`Cannot apply the ${what} in ${file}. ${messageOf(error)}`);
+      throw new SetupError(`Cannot apply the ${what} in ${file}. ${reasonOf(error)}`);
     }
   }
   return [...applied.values()];
+}
+
+/** For an unknown field in a patch, the API server quotes the whole object first, and the rest goes with the quote. */
+function reasonOf(error: unknown): string {
+  const unknown =
+    error instanceof ApiError && /unknown field "[^"]*"(?!.*unknown field)/.exec(error.status.message ?? '');
+  return unknown ? `It has the ${unknown[0]}. Correct or remove it.` : messageOf(error);
+}
+
+/** The fields that an older version cannot hold stay as they are, as they do when it is applied. */
+function inCurrentVersion({ kind, current }: Entry, manifest: Fields): ManifestOf<Kind> {
+  const older = inAllVersions(kind).find((each) => each !== kind && each.apiVersion === manifest.apiVersion);
+  const problem = older && problemWithObject(older, manifest);
+  if (problem) throw new Error(problem);
+  if (!older) return manifest as unknown as ManifestOf<Kind>;
+  const given = withDefaults(older, manifest) as Versioned;
+  const live = current && convert(kind, { ...current, apiVersion: kind.apiVersion }, older.apiVersion);
+  const annotations = { ...live?.metadata.annotations, ...given.metadata.annotations };
+  return convert(
+    kind,
+    { ...given, metadata: { ...given.metadata, annotations } },
+    kind.apiVersion,
+  ) as unknown as ManifestOf<Kind>;
 }
 
 /** Undefined for a kind that is no business of the operator's. */
 function kindOf({ apiVersion, kind }: Fields, used: readonly Kind[]): Kind | undefined {
   if (typeof apiVersion !== 'string' || typeof kind !== 'string')
     throw new Error('It has no apiVersion or no kind. Give it both.');
-  const found = [...used, kinds.Namespace].find(
-    (each) => each.apiVersion === apiVersion && each.kind === kind,
+  const found = [...used, kinds.Namespace].find((each) =>
+    inAllVersions(each).some((one) => idOf(one) === idOf({ apiVersion, kind })),
   );
   // To skip a misspelt one would plan no change for it.
   const group = groupOf({ apiVersion, kind });

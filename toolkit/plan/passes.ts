@@ -20,7 +20,9 @@ export interface Subject {
   unknown?: string;
   /** Whether any further pass would only repeat an outside call. */
   isBlocked?: boolean;
+  /** Whether its last pass has written more than a status. */
   hasWritten?: boolean;
+  hasEverWritten?: boolean;
 }
 
 /** Who has written to an object. */
@@ -67,9 +69,10 @@ export class Passes {
 
   readonly onPass = ({ writes, ending }: PassRecord, mask: (text: string) => string): void => {
     const subject = this.running.getStore() as Subject;
-    const { failure, children } = ending;
+    const { failure, children, requeueMs } = ending;
     const masked = <T extends { message: string }>(said: T): T => ({ ...said, message: mask(said.message) });
     subject.ending = {
+      requeueMs,
       failure: failure && { ...masked(failure), readiness: masked(failure.readiness) },
       children: children && {
         ...children,
@@ -81,6 +84,7 @@ export class Passes {
       },
     };
     const made = writes.filter(stateAfter);
+    subject.hasEverWritten ||= made.length > 0;
     subject.hasWritten = made.some(({ write }) => write.verb !== 'status');
     for (const { write, purpose } of made) {
       const id = entryId({ kind: write.view.kind, name: write.name });

@@ -20,7 +20,12 @@ export function problemsOf(subjects: Iterable<Subject>, changes: readonly Planne
   });
 }
 
-function problemOf({ unknown, ending = {} }: Subject): [PlanProblem['type'], string] | undefined {
+function problemOf({
+  unknown,
+  ending = {},
+  hasEverWritten,
+  controller,
+}: Subject): [PlanProblem['type'], string] | undefined {
   if (unknown) return ['unplanned', unknown];
   const { children } = ending;
   const failure = ending.failure ?? children?.refusal;
@@ -31,6 +36,12 @@ function problemOf({ unknown, ending = {} }: Subject): [PlanProblem['type'], str
     if (type === 'exception' || type === 'terminal' || type === 'unstorable') return ['failed', message];
     return [type === 'refused' && readiness.reason !== 'TimedOut' ? 'refused' : 'unplanned', message];
   }
+  const hasChildren = controller.watched.some(({ view }) => view.role === 'child');
+  if (hasEverWritten && hasChildren && !children && ending.requeueMs !== undefined)
+    return [
+      'unplanned',
+      `It waits for ${ending.requeueMs / 1000} s before it says which children it wants, and a plan does not wait.`,
+    ];
   const { heldBack, ready } = children ?? {};
   return (
     heldBack && [

@@ -74,7 +74,7 @@ export interface PlannedChange extends ObjectRef {
   readonly for: ObjectRef | null;
   readonly effects: readonly Effect[];
   readonly fields: readonly { readonly path: string; readonly before?: unknown; readonly after?: unknown }[];
-  /** Why it is deleted or replaced. */
+  /** Why it is deleted or replaced, or restarts with no change to show. */
   readonly reason?: string;
   /** Why the API server could not try it. */
   readonly unchecked?: string;

@@ -5,10 +5,16 @@ import { SetupError, messageOf } from '../client/errors.js';
 import { accessFromFiles } from '../client/kubeconfig.js';
 import { type HttpRequest, KeepAliveTransport } from '../client/transport.js';
 import { expanded } from '../define/access.js';
-import { type Controller, type ObjectOptions, optionsOf } from '../define/controller.js';
+import {
+  type Controller,
+  type ObjectOptions,
+  isAdmission,
+  namedKindsOf,
+  optionsOf,
+} from '../define/controller.js';
 import { type OperatorDefinition, enabledControllers } from '../define/operator.js';
-import { namedKindsOf } from '../install/carried-kinds.js';
-import { keyOf } from '../kinds/resource.js';
+import { kinds } from '../kinds/built-in.js';
+import { idOf } from '../kinds/kind.js';
 import { childPolicyOf, parseFlags } from '../process/flags.js';
 import { Rehearsal, assumptionsAbout } from '../simulation/rehearsal.js';
 import { createLogger } from '../telemetry/logger.js';
@@ -17,6 +23,8 @@ import { differingCrds } from './crds.js';
 import { DryRun } from './dry-run.js';
 import { AUTHOR, applyFiles } from './files.js';
 import { installOf, isDeploymentOf } from './install.js';
+import { maskForNamespaces } from './masks.js';
+import { notesOn } from './notes.js';
 import { Passes } from './passes.js';
 import { problemsOf } from './problems.js';
 import { PLANNER, type Plan, type PlanMessage, type PlanRequest } from './protocol.js';
@@ -53,7 +61,7 @@ async function plan(operator: OperatorDefinition, request: PlanRequest): Promise
   };
   checkServed(namespace);
 
-  const controllers = enabledControllers(operator, flags.enable ?? []);
+  const controllers = enabledControllers(operator, flags.enable ?? []).filter((each) => !isAdmission(each));
   const crds = await differingCrds(client, operator, controllers);
   const passes = new Passes((stray) => void send({ stray }));
   const server = new DryRun(client, {
@@ -86,33 +94,32 @@ async function plan(operator: OperatorDefinition, request: PlanRequest): Promise
   if (problem) throw new SetupError(problem.replace(/ (Trying again|Waiting for it)\.$/, ''));
   await passes.runAll(rehearsal, { namespace, concurrency: flags.maxConcurrentReconciles }, reportProgress);
 
-  const changes = changesIn(server, passes.authors);
-  const warnings = rehearsal.events
-    .filter(({ reason }) => NOTEWORTHY.includes(reason))
-    .map(
-      ({ resource, object, message }) =>
-        `${resource.kind} ${keyOf(object.metadata).replace(/^\//, '')}: ${message}`,
-    );
-  const paused = rehearsal.controllers.reduce((sum, { controller }) => sum + controller.pausedCount, 0);
+  if (namespace && passes.subjects.size === 0) await checkNamespace(client, namespace);
+
+  const written = [...server.entries.values()].filter(
+    ({ original, current }) => original && original !== current,
+  );
+  const readsSecrets = controllers.flatMap(namedKindsOf).some((kind) => idOf(kind) === idOf(kinds.Secret));
+  const mask = await maskForNamespaces(
+    client,
+    new Set(readsSecrets ? written.map(({ name }) => name.namespace) : []),
+  );
+  const changes = changesIn(server, passes.authors, mask);
   return {
     operator: name,
     flagsFrom: install.source,
     objects: passes.subjects.size,
     changes,
     problems: problemsOf(passes.subjects.values(), changes),
-    notes: [
-      ...install.notes,
-      ...[...crds].map(
-        ([kind, state]) => `The cluster's CRD of ${kind} is ${state}. The plan assumes the project's.`,
-      ),
-      ...(paused > 0 ? [`Paused objects: ${paused}. What a resume would write is not in the plan.`] : []),
-      ...new Set(warnings),
-    ],
+    notes: [...install.notes, ...notesOn({ crds, server, rehearsal, changes })],
   };
 }
 
-/** The Events that say something which no change or problem does. */
-const NOTEWORTHY = ['ValueRegenerated', 'FieldsLeft', 'UndeclaredField'];
+/** To plan no change would hide a misspelt name. */
+async function checkNamespace(client: Client, name: string): Promise<void> {
+  const exists = await client.get(kinds.Namespace, { namespace: '', name }).catch(() => 'perhaps');
+  if (!exists) throw new SetupError(`There is no namespace ${name}. Choose another with -n.`);
+}
 
 function connect(kubeconfig: string): Client {
   const transport = new KeepAliveTransport(accessFromFiles([kubeconfig]), PLANNER);

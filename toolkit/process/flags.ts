@@ -2,6 +2,7 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import * as v from 'valibot';
 import { type ChildPolicy, ChildPodsSchema } from '../define/child-policy.js';
+import { WEBHOOK_PORT, hasWebhooks } from '../define/extensions.js';
 import {
   LOG_LEVELS,
   type LogLevel,
@@ -28,6 +29,9 @@ interface CommonFlags {
   readonly propagateLabel: string[];
   readonly assignedUser: boolean;
   readonly childPods: ChildPolicy['childPods'];
+  /** Only an operator with webhooks has these two. */
+  readonly webhookBindAddress?: BindAddress;
+  readonly webhookCertDir?: string;
 }
 
 export interface Flags extends CommonFlags {
@@ -44,7 +48,12 @@ export function parseFlags(operator: OperatorDefinition, argv: readonly string[]
     .version(operator.version)
     .showSuggestionAfterError(false);
   const settings = Object.entries(settingsOf(operator.controllers));
-  for (const option of [...commonOptions(optionalNamesOf(operator)), ...settings.map(settingOption)]) {
+  const webhooks = hasWebhooks(operator, operator.controllers) ? webhookOptions() : [];
+  for (const option of [
+    ...commonOptions(optionalNamesOf(operator)),
+    ...webhooks,
+    ...settings.map(settingOption),
+  ]) {
     command.addOption(option);
   }
   const given = command.parse(argv).opts<CommonFlags & Record<string, unknown>>();
@@ -101,6 +110,17 @@ function commonOptions(optional: readonly string[]): Option[] {
     )
       .default({}, 'none')
       .argParser(parseChildPods),
+  ];
+}
+
+function webhookOptions(): Option[] {
+  return [
+    new Option('--webhook-bind-address <address>', 'where to serve the webhooks')
+      .default({ port: WEBHOOK_PORT }, `:${WEBHOOK_PORT}`)
+      .argParser(
+        (text) => parseAddress(text) || refuse('The API server needs the webhooks, so give an address.'),
+      ),
+    new Option('--webhook-cert-dir <folder>', 'serve the tls.crt and tls.key there, and make no certificate'),
   ];
 }
 

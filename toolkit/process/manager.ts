@@ -15,7 +15,8 @@ import { EventRecorder } from '../controller/events.js';
 import { adviceOnLostNamespace } from '../controller/object/finalizer.js';
 import { Watchdog } from '../controller/watchdog.js';
 import { WorkQueue } from '../controller/workqueue.js';
-import { type ObjectOptions, needsFinalizer, optionsOf } from '../define/controller.js';
+import { type ObjectOptions, isAdmission, needsFinalizer, optionsOf } from '../define/controller.js';
+import { extensionsOf } from '../define/extensions.js';
 import { type OperatorDefinition, enabledControllers } from '../define/operator.js';
 import { HURRY_CHANNEL } from '../define/time-scale.js';
 import { type Kind, idOf } from '../kinds/kind.js';
@@ -23,6 +24,7 @@ import type { Logger } from '../telemetry/logger.js';
 import { RecentSecrets } from '../telemetry/secrets.js';
 import { createControllers } from './controllers.js';
 import { type Health, serveEndpoints } from './endpoints.js';
+import type { Extension, ExtensionHost, ExtensionModule } from './extension.js';
 import { type Flags, childPolicyOf } from './flags.js';
 import { LEASE_REQUEST_TIMEOUT_MS, LeaderElection } from './leader-election.js';
 import { Metrics } from './metrics.js';
@@ -30,6 +32,9 @@ import { Questions } from './questions.js';
 
 /** Work that takes longer is cut off. That is safe: the next leader derives what is left to do. */
 const DRAIN_MS = 1500;
+
+/** For a webhook's last requests. The pod's whole grace period is 30 s. */
+const EXTENSIONS_DRAIN_MS = 10_000;
 
 /** Each watch holds a connection. docs/performance.md has the measurement. */
 const MANY_WATCHES = { count: 200, mebibytesEach: 0.12 };
@@ -50,7 +55,10 @@ export class Manager {
   private readonly watchdog = new Watchdog();
   private readonly finalizedKinds: Kind[];
   private readonly warnings = new Set<string>();
-  private failure: SetupError | undefined;
+  private readonly extensionHost: ExtensionHost;
+  private extensions: Extension[] = [];
+  private leading: AbortController | undefined;
+  private failure: Error | undefined;
 
   /** @param home the namespace for the Lease */
   constructor(
@@ -70,23 +78,37 @@ export class Manager {
       .map(({ kind }) => kind);
     this.events = new EventRecorder(client, name, (object) => labelsUnder(policy, object), log);
     this.caches = new Caches(namespaces, { client, log, onStateChange: () => this.onWatchChange() });
-    this.controllers = createControllers(enabled, {
-      name,
-      pausedAnnotation: `${name}/paused`,
-      namespaces,
-      concurrency: flags.maxConcurrentReconciles,
-      mayWrite: () => (this.election?.writeWindowMs() ?? Infinity) > 0,
-      settings: flags.settings,
-      policy,
-      cluster: new LiveCluster(name, apiServer(client), this.caches),
-      depths: new Depths(),
-      watchdog: this.watchdog,
-      secrets: this.secrets,
-      events: this.events,
+    const anyReplica = this.createClient({});
+    this.extensionHost = {
+      operator,
+      controllers: enabled,
+      flags,
+      home,
+      client,
+      anyReplica,
       metrics: this.metrics,
       log,
-      queueFor: (_, options) => new WorkQueue(options),
-    });
+    };
+    this.controllers = createControllers(
+      enabled.filter((each) => !isAdmission(each)),
+      {
+        name,
+        pausedAnnotation: `${name}/paused`,
+        namespaces,
+        concurrency: flags.maxConcurrentReconciles,
+        mayWrite: () => (this.election?.writeWindowMs() ?? Infinity) > 0,
+        settings: flags.settings,
+        policy,
+        cluster: new LiveCluster(name, apiServer(client), this.caches),
+        depths: new Depths(),
+        watchdog: this.watchdog,
+        secrets: this.secrets,
+        events: this.events,
+        metrics: this.metrics,
+        log,
+        queueFor: (_, options) => new WorkQueue(options),
+      },
+    );
     subscribe(HURRY_CHANNEL, (ms) => this.controllers.forEach((each) => each.hurry(ms as number)));
     if (flags.leaderElect) {
       const questions = new Questions(this.controllers, namespaces);
@@ -117,11 +139,19 @@ export class Manager {
       metricsAddress: metricsBindAddress || undefined,
       probeAddress: healthProbeBindAddress || undefined,
     };
+    const { extensionHost: host } = this;
+    const modules = await Promise.all(extensionsOf(host.operator, host.controllers).map((load) => load()));
+    this.extensions = (modules as ExtensionModule[]).map((each) => each.createExtension(host));
     if (addresses.metricsAddress) this.metrics.measureProcess();
     const servers = await serveEndpoints(addresses, this.metrics, () => this.health());
     const reflectors = this.caches.watches.map(({ reflector }) => reflector);
     this.warnOfCost(reflectors.length);
     this.watchdog.start();
+    // They go on until the controllers have stopped, whose last writes may need a webhook.
+    const serving = new AbortController();
+    const served = this.extensions.map(async (each) =>
+      each.serve?.(serving.signal).catch((error: Error) => this.fail(error)),
+    );
     let isDrained = false;
     try {
       // A look at the Lease comes first. If it stays free, the first lists prove that we have missed nothing.
@@ -133,6 +163,8 @@ export class Manager {
       for (const controller of this.controllers) controller.forbidWrites(SHUTDOWN);
       for (const reflector of reflectors) reflector.stop();
       await this.election?.stop(isDrained ? this.caches.highWaterMarks() : undefined);
+      serving.abort();
+      await Promise.race([Promise.all(served), sleep(EXTENSIONS_DRAIN_MS, undefined, { ref: false })]);
       for (const server of servers) server.close();
     }
     if (this.failure) throw this.failure;
@@ -142,24 +174,31 @@ export class Manager {
     this.stopping.abort();
   }
 
+  private fail(error: Error): void {
+    this.failure ??= error;
+    this.stop();
+  }
+
   private health(): Health {
     const lost = this.caches.lostNamespaces();
     const troubled = this.caches.watches.filter(({ problem }) => problem);
     const refusal = this.election?.refusal;
+    const serving = this.extensions.flatMap((each) => each.health?.() ?? []);
+    const isWatching =
+      !refusal && troubled.every(({ selection }) => lost.includes(selection.namespace ?? ''));
     return {
-      isReady: !refusal && troubled.every(({ selection }) => lost.includes(selection.namespace ?? '')),
-      problems: [refusal, ...troubled.map(({ problem }) => problem)].filter(
-        (problem) => problem !== undefined,
-      ),
+      isReady: serving.length > 0 ? serving.every(({ isReady }) => isReady) : isWatching,
+      problems: [
+        ...serving.flatMap(({ problems }) => problems),
+        refusal,
+        ...troubled.map(({ problem }) => problem),
+      ].filter((problem) => problem !== undefined),
     };
   }
 
   private onWatchChange(): void {
     const hopeless = this.caches.hopelessProblem();
-    if (hopeless) {
-      this.failure ??= new SetupError(hopeless);
-      return this.stop();
-    }
+    if (hopeless) return this.fail(new SetupError(hopeless));
     for (const { isForbidden, kind, selection } of this.caches.watches) {
       if (isForbidden && selection.namespace && this.finalizedKinds.some((each) => idOf(each) === idOf(kind)))
         this.warnOnce(adviceOnLostNamespace(kind, selection.namespace));
@@ -174,11 +213,13 @@ export class Manager {
     return (
       !this.stopping.signal.aborted &&
       this.caches.watches.every(({ isSettled }) => isSettled) &&
-      this.controllers.some((controller) => namespaces.some((namespace) => controller.canSee(namespace)))
+      (this.controllers.length === 0 ||
+        this.controllers.some((controller) => namespaces.some((namespace) => controller.canSee(namespace))))
     );
   }
 
   private async drain(): Promise<true> {
+    this.leading?.abort();
     await Promise.all(this.controllers.map((controller) => controller.stop(SHUTDOWN)));
     await this.events.flush();
     return true;
@@ -186,6 +227,9 @@ export class Manager {
 
   private setLeading(leading: boolean): void {
     this.metrics.setLeading(this.name, leading);
+    this.leading?.abort();
+    this.leading = leading ? new AbortController() : undefined;
+    for (const extension of this.extensions) if (this.leading) extension.lead?.(this.leading.signal);
     for (const controller of this.controllers) {
       if (leading && !this.stopping.signal.aborted) {
         controller.start();

@@ -22,8 +22,9 @@ const RETAINED = ['CustomResourceDefinition', 'Namespace'];
 /** Each tier waits for those before it: a binding needs its role, and a pod its permissions and its files. */
 const TIERS = [
   RETAINED,
-  ['ServiceAccount', 'Role', 'ClusterRole', 'ConfigMap'],
-  ['RoleBinding', 'ClusterRoleBinding'],
+  ['ServiceAccount', 'Role', 'ClusterRole', 'ConfigMap', 'Secret'],
+  // The operator is ready once it has put its CA bundle into the configurations that it finds.
+  ['RoleBinding', 'ClusterRoleBinding', 'MutatingWebhookConfiguration', 'ValidatingWebhookConfiguration'],
 ];
 
 const WAITS: Readonly<Record<string, Readonly<Record<string, string>>>> = {

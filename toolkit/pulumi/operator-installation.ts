@@ -5,6 +5,9 @@ import { type Controller, reconciledKindsOf } from '../define/controller.js';
 import { enabledControllers } from '../define/operator.js';
 import { OperatorInstall, type OperatorInstallProps } from '../install/operator-install.js';
 import { declarationOf } from '../kinds/define-kind.js';
+import { idOf } from '../kinds/kind.js';
+import { inAllVersions } from '../kinds/versions.js';
+import { inAdmissionOrder } from './admission-order.js';
 import { failFast } from './fail-fast.js';
 import { registerInstall } from './install.js';
 import { FORCE, type Manifest, register } from './register.js';
@@ -52,13 +55,14 @@ export class OperatorInstallation<C extends Controller = Controller> extends pul
       manifests: synthesis.install,
       retainedProvider,
     });
+    const controllers = enabledControllers(props.operator, props.enable ?? []);
     // An object that waits takes up one of Pulumi's parallel slots, so what it may be waiting for goes first.
-    const waiting = synthesis.objects.filter((manifest) => reportsReady(props, manifest));
-    for (const manifest of synthesis.objects.filter((each) => !waiting.includes(each))) {
-      register(name, manifest, FORCE, { parent: this, dependsOn });
-    }
-    const verdicts = waiting.map((manifest) =>
-      registerUntilReady(name, manifest, { parent: this, dependsOn }),
+    const waits = (manifest: Manifest): boolean => reportsReady(controllers, manifest);
+    const sorted = synthesis.objects.toSorted((a, b) => Number(waits(a)) - Number(waits(b)));
+    const verdicts = inAdmissionOrder(sorted, controllers, (manifest) =>
+      waits(manifest)
+        ? registerUntilReady(name, manifest, { parent: this, dependsOn })
+        : pulumi.output(register(name, manifest, FORCE, { parent: this, dependsOn })),
     );
     this.registerOutputs({ namespace: pulumi.all(verdicts).apply(() => this.namespace) });
   }
@@ -77,13 +81,9 @@ function synthesize<C extends Controller>(
 }
 
 /** Only a kind from `defineKind` is sure to have the conditions. */
-function reportsReady(
-  { operator, enable = [] }: Pick<OperatorInstallProps<Controller>, 'operator' | 'enable'>,
-  manifest: Manifest,
-): boolean {
-  return enabledControllers(operator, enable)
+function reportsReady(controllers: readonly Controller[], manifest: Manifest): boolean {
+  return controllers
     .flatMap(reconciledKindsOf)
-    .some(
-      (kind) => declarationOf(kind) && kind.apiVersion === manifest.apiVersion && kind.kind === manifest.kind,
-    );
+    .flatMap(inAllVersions)
+    .some((kind) => declarationOf(kind) && idOf(kind) === idOf(manifest));
 }

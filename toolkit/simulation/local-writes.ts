@@ -1,12 +1,13 @@
-// What a write makes of an object, worked out with no API server. It knows no built-in defaults and refuses nothing.
+// What a write makes of an object, worked out with no API server. It knows no built-in defaults.
 import { randomUUID } from 'node:crypto';
 import type { Write } from '../cache/cluster.js';
-import { type FieldSet, type ManagedFields, writersOf } from '../cache/managed-fields.js';
+import { type ManagedFields, writersOf } from '../cache/managed-fields.js';
 import { timestamp } from '../controller/conditions.js';
 import { itemKeyOf } from '../kinds/differences.js';
 import { type Fields, isMap } from '../kinds/json.js';
 import type { KubeObject } from '../kinds/resource.js';
-import { withDefaults } from './declared.js';
+import { withDefaults } from '../kinds/declared.js';
+import { checkConflicts, fieldSetOf, withoutFields } from './field-sets.js';
 
 /** An object with all its fields, and with `managedFields` as the API server gives them. */
 export type Stored = KubeObject & Fields;
@@ -34,8 +35,16 @@ function edit(write: Edit, current: Stored, manager: string): Stored {
       const metadata = { ...current.metadata, ...(body.metadata as object), namespace: write.name.namespace };
       return withWriter({ ...body, status: current.status, metadata }, manager, body);
     }
-    case 'share':
-      return withWriter(merged(current, body, true) as Stored, write.manager, body, write.subresource);
+    case 'share': {
+      const { manager: sharer, subresource, mode } = write;
+      const isOurs = (entry: ManagedFields): boolean =>
+        entry.manager === sharer && entry.subresource === subresource;
+      const kept = writersOf(current).flatMap((entry) => (isOurs(entry) ? [] : entry.fieldsV1));
+      const rest = withoutFields(current, writersOf(current).find(isOurs)?.fieldsV1, [{}, ...kept]);
+      const shared = merged(rest, body, true) as Stored;
+      if (mode !== 'force') checkConflicts(current, shared, sharer);
+      return withWriter(shared, sharer, body, subresource);
+    }
     case 'patch':
       return merged(current, body) as Stored;
     case 'set':
@@ -73,9 +82,4 @@ function withWriter(object: Stored, manager: string, applied: Fields, subresourc
   const entry: ManagedFields = { manager, operation: 'Apply', subresource, fieldsV1: fieldSetOf(applied) };
   const managedFields = Object.keys(applied).length > 0 ? [...others, entry] : others;
   return { ...object, metadata: { ...object.metadata, ...{ managedFields } } };
-}
-
-function fieldSetOf(value: unknown): FieldSet {
-  const fields = Object.entries(isMap(value) ? value : {}).filter(([, inner]) => inner !== undefined);
-  return Object.fromEntries(fields.map(([field, inner]) => [`f:${field}`, fieldSetOf(inner)]));
 }

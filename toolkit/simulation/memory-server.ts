@@ -11,6 +11,7 @@ import { copyOf } from '../kinds/json.js';
 import { type Kind, idOf } from '../kinds/kind.js';
 import { matchesLabels, parseSelector } from '../kinds/label-selector.js';
 import { type ObjectName, type Resource, isTerminating, keyOf } from '../kinds/resource.js';
+import { checkImmutable } from './immutable.js';
 import { type Edit, type Stored, editedBy } from './local-writes.js';
 import { asReady } from './ready.js';
 
@@ -99,7 +100,9 @@ export class MemoryServer implements Server {
 
   /** The object as the write leaves it. This is the place to refuse one. */
   protected resultOf(write: Write, { current }: Entry, manager: string): Promise<Stored | undefined> {
-    return Promise.resolve(isEdit(write) ? editedBy(write, current, manager) : undefined);
+    const result = isEdit(write) ? editedBy(write, current, manager) : undefined;
+    if (write.verb === 'apply' && current && result) checkImmutable(write.view.kind, current, result);
+    return Promise.resolve(result);
   }
 
   /** The objects that name this uid as an owner. */

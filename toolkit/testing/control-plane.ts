@@ -2,7 +2,7 @@
 import { execFile } from 'node:child_process';
 import { generateKeyPairSync, randomInt, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -10,7 +10,7 @@ import { SetupError } from '../client/errors.js';
 import { accessFromFiles } from '../client/kubeconfig.js';
 import { KeepAliveTransport } from '../client/transport.js';
 import { kinds } from '../kinds/built-in.js';
-import { type KubeObject, type Resource, objectPath } from '../kinds/resource.js';
+import { CRDS, type KubeObject, type Resource, objectPath } from '../kinds/resource.js';
 import type { KeptStatus } from '../kinds/status.js';
 import { Admin } from './admin.js';
 import type { Binaries } from './binaries.js';
@@ -30,11 +30,7 @@ interface KubeconfigOptions {
 const ETCD_SOCKET = 'localhost:2379';
 const ETCD_URL = `unix://${ETCD_SOCKET}`;
 
-const CRD: Resource<KubeObject & { readonly status?: Partial<KeptStatus> }> = {
-  apiVersion: 'apiextensions.k8s.io/v1',
-  kind: 'CustomResourceDefinition',
-  plural: 'customresourcedefinitions',
-};
+const CRD = CRDS as Resource<KubeObject & { readonly status?: Partial<KeptStatus> }>;
 
 const YEAR_SECONDS = 365 * 24 * 3600;
 
@@ -68,6 +64,7 @@ export class ControlPlane {
   private admin: Admin | undefined;
   private etcd: Daemon | undefined;
   private apiServer: Daemon | undefined;
+  private controllerManager: { readonly daemon: Daemon; readonly controllers: readonly string[] } | undefined;
 
   private constructor(
     readonly binaries: Binaries,
@@ -99,7 +96,7 @@ export class ControlPlane {
 
   /** Call it after the CRDs are in: the garbage collector takes half a minute to notice a later one. */
   startControllerManager(controllers: readonly string[] = CONTROLLERS): void {
-    this.spawn('kube-controller-manager', [
+    const daemon = this.spawn('kube-controller-manager', [
       this.binaries['kube-controller-manager'],
       `--kubeconfig=${this.kubeconfig}`,
       `--controllers=${controllers.join(',')}`,
@@ -107,6 +104,27 @@ export class ControlPlane {
       '--secure-port=0',
       '--kube-api-qps=200',
     ]);
+    this.controllerManager = { daemon, controllers };
+  }
+
+  /** Stops the cluster, and resolves to a function that starts it as it is now, however often that is called. */
+  async backUp(): Promise<() => Promise<void>> {
+    const backup = join(this.folder, 'etcd-backup');
+    const stop = async (): Promise<void> => {
+      await this.controllerManager?.daemon.stop();
+      await this.stopApiServer();
+      await this.stopEtcd();
+    };
+    await stop();
+    cpSync(this.etcdFolder, backup, { recursive: true });
+    return async () => {
+      await stop();
+      rmSync(this.etcdFolder, { recursive: true });
+      cpSync(backup, this.etcdFolder, { recursive: true });
+      this.startEtcd();
+      await this.startApiServer();
+      if (this.controllerManager) this.startControllerManager(this.controllerManager.controllers);
+    };
   }
 
   /** Does not wait, since `startApiServer` does. Give it a copy of `etcdFolder` to restore a backup. */

@@ -1,11 +1,16 @@
 // Applies an operator's install to a throwaway cluster.
+import { existsSync, readFileSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { SetupError } from '../client/errors.js';
+import { parseDocuments } from '../client/yaml.js';
+import { webhookNames } from '../define/extensions.js';
 import { expandArguments } from '../install/arguments.js';
 import type { ObjectOf } from '../kinds/kind.js';
 import { kinds } from '../kinds/built-in.js';
 import { collectionPath } from '../kinds/resource.js';
 import type { Admin } from './admin.js';
 import type { ControlPlane } from './control-plane.js';
+import { LocalService } from './local-service.js';
 import type { Workload } from './operator-process.js';
 import { poll } from './poll.js';
 
@@ -18,12 +23,31 @@ export interface Manifest {
 const isDeployment = (manifest: Manifest): manifest is Manifest & ObjectOf<typeof kinds.Deployment> =>
   manifest.kind === 'Deployment';
 
+/** One for each cluster, so that its port stays the same when an install is applied again. */
+const services = new WeakMap<ControlPlane, LocalService>();
+
+/** The objects in a folder's YAML files. A folder that does not exist has none. */
+export function manifestsIn(folder: string): Manifest[] {
+  const files = existsSync(folder)
+    ? readdirSync(folder).filter((file) => /(?<!^kustomization)\.ya?ml$/.test(file))
+    : [];
+  return files.flatMap((file) => parseDocuments(readFileSync(join(folder, file))) as Manifest[]);
+}
+
 /** Applies all but the Deployment, whose pod could not run here, and resolves to what that would run. */
-export async function applyInstall(plane: ControlPlane, manifests: readonly Manifest[]): Promise<Workload> {
-  const deployment = manifests.find(isDeployment);
+export async function applyInstall(plane: ControlPlane, given: readonly Manifest[]): Promise<Workload> {
+  const deployment = given.find(isDeployment);
   const pod = deployment?.spec?.template.spec;
   if (!deployment || !pod)
     throw new SetupError('The install has no Deployment. Add an OperatorInstall to it.');
+
+  const { service: name } = webhookNames(deployment.metadata.name, deployment.metadata.namespace);
+  const hasWebhooks = given.some(({ kind, metadata }) => kind === 'Service' && metadata?.name === name);
+  const service = hasWebhooks ? (services.get(plane) ?? (await LocalService.start())) : undefined;
+  if (service) services.set(plane, service);
+  const manifests = given
+    .filter((each) => each !== deployment)
+    .map((each) => service?.rewrite(each, name) ?? each);
 
   const isFirst = ({ kind }: Manifest): boolean => ['CustomResourceDefinition', 'Namespace'].includes(kind);
   // An install expects the namespaces that it serves to exist.
@@ -37,8 +61,7 @@ export async function applyInstall(plane: ControlPlane, manifests: readonly Mani
     await plane.untilCrdsAreServed();
   }
   // The Prometheus Operator's CRDs are not here.
-  const isLeftOut = (each: Manifest): boolean =>
-    each === deployment || each.apiVersion.startsWith('monitoring.coreos.com/');
+  const isLeftOut = (each: Manifest): boolean => each.apiVersion.startsWith('monitoring.coreos.com/');
   await applyAll(
     plane,
     manifests.filter((each) => !isFirst(each) && !isLeftOut(each)),
@@ -48,6 +71,7 @@ export async function applyInstall(plane: ControlPlane, manifests: readonly Mani
     namespace: deployment.metadata.namespace,
     serviceAccount: pod.serviceAccountName ?? 'default',
     args: expandArguments(args, deployment.metadata.namespace),
+    service,
     env: Object.fromEntries(env.flatMap(({ name, value }) => (value === undefined ? [] : [[name, value]]))),
   };
 }

@@ -4,6 +4,7 @@ import { resolve } from 'node:path';
 import { OPERATOR_BUNDLE } from '../bundle/bundle.js';
 import { type ControlPlane, type Credentials, freePort } from './control-plane.js';
 import type { Daemon } from './daemon.js';
+import type { LocalService } from './local-service.js';
 
 /** What the install says about the operator's pod. */
 export interface Workload {
@@ -12,6 +13,8 @@ export interface Workload {
   readonly args: readonly string[];
   /** The variables that have a plain value. */
   readonly env: Readonly<Record<string, string>>;
+  /** In front of its webhooks, if it has any. */
+  readonly service?: LocalService;
 }
 
 export interface Launch {
@@ -54,7 +57,7 @@ export class OperatorProcess {
 
   private latest: Daemon | undefined;
   /** Where its latest start listens, on loopback. */
-  ports = { metrics: 0, probes: 0 };
+  ports = { metrics: 0, probes: 0, webhooks: 0 };
   private starting: Promise<void> = Promise.resolve();
 
   private constructor(
@@ -86,6 +89,10 @@ export class OperatorProcess {
     return this.latest?.log ?? '';
   }
 
+  get isRunning(): boolean {
+    return this.latest?.process.exitCode === null && this.latest.process.signalCode === null;
+  }
+
   /** Whether it ended without being told to. */
   get hasCrashed(): boolean {
     const process = this.latest?.process;
@@ -99,11 +106,14 @@ export class OperatorProcess {
 
   /** Starts the process, and does not wait for it to be ready. */
   async launch(): Promise<this> {
-    const [metrics, probes] = await Promise.all([freePort(), freePort()]);
-    this.ports = { metrics, probes };
+    const [metrics, probes, webhooks] = await Promise.all([freePort(), freePort(), freePort()]);
+    const { service } = this.workload;
+    this.ports = { metrics, probes, webhooks };
+    service?.backends.add(this);
     const addresses = [
       `--metrics-bind-address=127.0.0.1:${metrics}`,
       `--health-probe-bind-address=127.0.0.1:${probes}`,
+      ...(service ? [`--webhook-bind-address=127.0.0.1:${webhooks}`] : []),
     ];
     const { name, node = process.execPath, kubeconfig } = this.options;
     const { preload } = this;

@@ -151,13 +151,14 @@ export class Rig extends ClusterAccess {
   }
 
   private async replicaOf(options: ReplicaOptions): Promise<Replica> {
-    const { namespace, serviceAccount, args = [], env, timeScale = 1, fault, ...launch } = options;
+    const { namespace, serviceAccount, args = [], env, service, timeScale = 1, fault, ...launch } = options;
     if (!namespace || !serviceAccount)
       throw new Error('Name the namespace and the ServiceAccount to run as.');
     const workload = {
       namespace,
       serviceAccount,
       args,
+      service,
       env: { ...env, [TIME_SCALE_VARIABLE]: `${timeScale}` },
     };
     const proxy = await FaultProxy.start(this.plane);

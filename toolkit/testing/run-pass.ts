@@ -5,19 +5,18 @@ import * as v from 'valibot';
 import { inStoredForm } from '../children/manifests.js';
 import { Marks } from '../children/marks.js';
 import { SetupError } from '../client/errors.js';
-import { conditionOf, readinessOf } from '../controller/conditions.js';
+import { WORKING, conditionOf, readinessOf } from '../controller/conditions.js';
 import { type PassRecord, stateAfter } from '../controller/record.js';
 import type { Occurrence, Readiness, Reference } from '../define/context.js';
-import { type Controller, identityOf, isSecondary } from '../define/controller.js';
+import { type Controller, identityOf, isAdmission, isSecondary, namedKindsOf } from '../define/controller.js';
 import { type OperatorDefinition, settingsOf } from '../define/operator.js';
 import { READY } from '../define/readiness.js';
 import { problemWith } from '../define/settings.js';
-import { namedKindsOf } from '../install/carried-kinds.js';
 import type { SettingsOf } from '../install/installable.js';
 import type { Fields, Part } from '../kinds/json.js';
 import { type Kind, type ManifestMetadata, type ObjectOf, idOf } from '../kinds/kind.js';
 import { type KubeObject, type ObjectName, controllerReferenceTo, keyOf } from '../kinds/resource.js';
-import { problemWithObject, withDefaults } from '../simulation/declared.js';
+import { problemWithObject, withDefaults } from '../kinds/declared.js';
 import { type Stored, editedBy } from '../simulation/local-writes.js';
 import { MemoryServer, entryId } from '../simulation/memory-server.js';
 import { Rehearsal, assumptionsAbout } from '../simulation/rehearsal.js';
@@ -114,13 +113,14 @@ export async function runPass<C extends Controller, K extends Kind>(
   }
 
   let record!: PassRecord;
+  let mask!: (text: string) => string;
   const rehearsal = new Rehearsal([declared], server, {
     name: operator.name,
     namespaces: [],
     settings: settingsFor(declared, options.settings ?? {}),
     policy: POLICY,
     log: pino({ enabled: false }, { write: () => undefined }),
-    onPass: (ended) => (record = ended),
+    onPass: (...ended) => ([record, mask] = ended),
   });
   try {
     await rehearsal.open();
@@ -133,16 +133,16 @@ export async function runPass<C extends Controller, K extends Kind>(
     server.entries.get(entryId({ kind: of, name: locate(of, reference, home) }))?.current;
   const { ending, writes } = record;
   const after = get(kind, head.metadata);
-  const shown = after && conditionOf(after, READY);
+  const shown = after && conditionOf(after, rehearsal.controllers[0]?.controller.host.condition ?? READY);
+  // A pass that is merely tried again shows nothing.
+  const { holds, reason, message } = ending.failure?.type === 'stale' ? WORKING : readinessOf(ending);
   return {
     get,
     object: after,
     status: after?.status as PassResult<K>['status'],
-    // A group's controller and a pause report by themselves.
-    ready:
-      shown && !ending.outcome && !ending.failure
-        ? { holds: shown.status === 'True', reason: shown.reason, message: shown.message }
-        : readinessOf(ending),
+    ready: shown
+      ? { holds: shown.status === 'True', reason: shown.reason, message: shown.message }
+      : { holds, reason, message: mask(message) },
     children: [...server.entries.values()].flatMap(({ current }) =>
       current && marks.ownerUidOf(current) === head.metadata.uid ? (current as unknown as AnyGiven) : [],
     ),
@@ -166,7 +166,7 @@ function controllerFor(
   kind: Kind,
   name: string | undefined,
 ): Controller {
-  const ofKind = controllers.filter((each) => idOf(each.kind) === idOf(kind));
+  const ofKind = controllers.filter((each) => idOf(each.kind) === idOf(kind) && !isAdmission(each));
   const found = name
     ? ofKind.find((each) => each.name === name)
     : (ofKind.find((each) => !isSecondary(each)) ?? ofKind[0]);
@@ -200,7 +200,8 @@ function add(server: MemoryServer, kind: Kind, given: Pick<AnyGiven, 'metadata'>
     throw new SetupError(`The ${kind.kind} ${name.name} is given twice. Leave one out.`);
   const body = idOf(kind) === 'v1/Secret' ? inStoredForm({ ...given, kind: kind.kind }) : given;
   const made = editedBy({ verb: 'create', view: { kind, role: 'read' }, name, body }, undefined, 'test');
-  const metadata = { ...made.metadata, resourceVersion: '1' };
+  // An object from an earlier pass knows who has written its fields.
+  const metadata = { ...made.metadata, ...given.metadata, ...name, resourceVersion: '1' };
   const stored = withDefaults(kind, { ...made, metadata, status: (given as Fields).status });
   server.add({ kind, name }, stored);
   return stored;

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { type Duration, Testing } from 'cdk8s';
 import { OPERATOR_BUNDLE } from '../bundle/bundle.js';
 import { SetupError } from '../client/errors.js';
-import type { Controller } from '../define/controller.js';
+import { type Controller, isAdmission } from '../define/controller.js';
 import { millisecondsOf } from '../define/duration.js';
 import { enabledControllers } from '../define/operator.js';
 import { addForeignCrds } from '../install/operator-crds.js';
@@ -11,9 +11,11 @@ import { OperatorInstall, type OperatorInstallProps } from '../install/operator-
 import { WITH_WORKLOADS } from './control-plane.js';
 import { explore } from './explorer/explore.js';
 import type { Exploration, Scenario } from './explorer/scenario.js';
+import { type UpgradeScenario, exploreUpgrade } from './explorer/upgrade.js';
 import { type Manifest, applyInstall, untilCollecting } from './install.js';
 import { Rig } from './rig.js';
 import { type TestNamespace, createNamespace, testNamespace } from './test-namespace.js';
+import { type EarlierBuild, buildOf, installNext, untilMigrated } from './upgrade.js';
 
 /** The props of `OperatorInstall`, such as `operator`, `settings` and `enable`, and these. */
 export type TestClusterOptions<C extends Controller = Controller> = OperatorInstallProps<C> & {
@@ -44,6 +46,8 @@ export type TestClusterOptions<C extends Controller = Controller> = OperatorInst
    * @default 1
    */
   readonly timeScale?: number;
+  /** Starts with this earlier build installed and running, until `upgrade` or `exploreUpgrade` is called. */
+  readonly upgradeFrom?: EarlierBuild;
 };
 
 /** A running cluster. Its own helpers work in the namespace `default`. */
@@ -73,6 +77,20 @@ export interface TestCluster extends TestNamespace {
    */
   explore(scenario: Scenario): Promise<Exploration>;
 
+  /**
+   * In a cluster with `upgradeFrom`, applies the current install and replaces the operator. Resolves once that has
+   * moved every object to its kind's current version, and has nothing left to do.
+   */
+  upgrade(): Promise<void>;
+
+  /**
+   * Like `upgrade`, but it does so again and again from a copy of the cluster as it is now, each time with a fault on
+   * one write. Throws if any object then ends otherwise than without a fault. The cluster is left upgraded.
+   */
+  exploreUpgrade(
+    scenario?: UpgradeScenario,
+  ): Promise<Pick<Exploration, 'survived' | 'untried' | 'generated'>>;
+
   /** Ends every process and removes the cluster's data. That also happens when this process exits. */
   stop(): Promise<void>;
 }
@@ -91,6 +109,7 @@ export async function startCluster<C extends Controller>(
     timeout,
     timeScale = 1,
     workloadControllers,
+    upgradeFrom,
     ...props
   } = options;
   if (!(timeScale > 0 && timeScale <= 1)) {
@@ -98,25 +117,34 @@ export async function startCluster<C extends Controller>(
   }
   if (!existsSync(bundle)) throw new SetupError(`There is no ${bundle}. Run "npm run build" first.`);
   const chart = Testing.chart();
-  new OperatorInstall(chart, 'install', props);
+  // No cert-manager runs here, so the operator makes its own certificate.
+  new OperatorInstall(chart, 'install', { ...props, webhookCertificate: undefined });
   // In a real cluster, other teams install the kinds that the operator only reads.
   if (props.crds !== false) addForeignCrds(chart, props.operator);
-  const install = chart.toJson() as Manifest[];
+  const current = { manifests: chart.toJson() as Manifest[], launch: { bundle, timeScale } };
 
   const rig = await Rig.start(millisecondsOf(timeout));
   const { plane } = rig;
   try {
     for (const path of manifests) await plane.kubectl(['apply', '--server-side', `--filename=${path}`]);
-    const workload = await applyInstall(plane, install);
+    const first = upgradeFrom ? buildOf(upgradeFrom, plane.folder) : current;
+    const workload = await applyInstall(plane, first.manifests);
     plane.startControllerManager(workloadControllers ? WITH_WORKLOADS : undefined);
-    const operator = await rig.install(workload, { bundle, timeScale });
+    const operator = await rig.install(workload, { timeScale, ...first.launch });
     await Promise.all([untilCollecting(rig.admin), operator.restart()]);
   } catch (error) {
     await rig.stop();
     throw error;
   }
 
-  const controllers = enabledControllers(options.operator, options.enable ?? []);
+  const controllers = enabledControllers(options.operator, options.enable ?? []).filter(
+    (each) => !isAdmission(each),
+  );
+  let isUpgraded = !upgradeFrom;
+  const beginUpgrade = (): void => {
+    if (isUpgraded) throw new SetupError('This cluster runs the current build. Start one with upgradeFrom.');
+    isUpgraded = true;
+  };
   return rig.standBehind<TestCluster>({
     ...testNamespace(rig, 'default'),
     kubeconfig: plane.kubeconfig,
@@ -126,6 +154,16 @@ export async function startCluster<C extends Controller>(
     stopOperator: () => rig.operator.stop(),
     restartOperator: () => rig.operator.restart(),
     explore: (scenario) => explore(rig, controllers, scenario),
+    async upgrade() {
+      beginUpgrade();
+      await installNext(rig, current);
+      await rig.operator.restart();
+      await untilMigrated(rig);
+    },
+    async exploreUpgrade(scenario = {}) {
+      beginUpgrade();
+      return exploreUpgrade(rig, current, controllers, scenario);
+    },
     stop: () => rig.stop(),
   });
 }

@@ -214,17 +214,22 @@ export function testNamespace(
     async finishJob(reference, { failed = false } = {}) {
       const status = { phase: failed ? 'Failed' : 'Succeeded' };
       let wasMarked = false;
-      await wait(kinds.Job, reference, 'end, which takes workloadControllers', async (job) => {
-        // A TTL can remove it between two looks.
-        if (!job) return wasMarked;
-        for (const pod of await admin.list(kinds.Pod, job.metadata.namespace)) {
-          if (controllerOf(pod)?.uid !== job.metadata.uid || ENDED.includes(pod.status?.phase ?? ''))
-            continue;
-          await admin.attempt('PATCH', `${objectPath(kinds.Pod, pod.metadata)}/status`, { status });
-          wasMarked = true;
-        }
-        return job.status?.conditions?.some(({ type }) => ENDED.includes(type));
-      });
+      await wait(
+        kinds.Job,
+        reference,
+        'end. That takes workloadControllers, and for a failure a backoffLimit of 0',
+        async (job) => {
+          // A TTL can remove it between two looks.
+          if (!job) return wasMarked;
+          for (const pod of await admin.list(kinds.Pod, job.metadata.namespace)) {
+            if (controllerOf(pod)?.uid !== job.metadata.uid || ENDED.includes(pod.status?.phase ?? ''))
+              continue;
+            await admin.attempt('PATCH', `${objectPath(kinds.Pod, pod.metadata)}/status`, { status });
+            wasMarked = true;
+          }
+          return job.status?.conditions?.some(({ type }) => ENDED.includes(type));
+        },
+      );
       access.noteWrite();
     },
   };

@@ -59,13 +59,15 @@ function rowsOf(nodes: readonly TreeNode[], indent: string): string[][] {
 }
 
 function sectionsOf(
-  { operator, controller, reads, readCount, passes }: Account,
+  { operator, controller, reads, readCount, runningMs, passes }: Account,
   isOneOfSeveral: boolean,
 ): string[] {
   const whose = isOneOfSeveral ? ` (${controller} of ${operator})` : '';
   const last = passes.at(-1);
   const { message, heldBack, nextInMs } = last?.outcome ?? {};
   const waits = [
+    runningMs !== undefined &&
+      `The end of a pass that has been running for ${Math.round(runningMs / 1000)} s`,
     message,
     heldBack && `Not written until then: ${heldBack.join(', ')}`,
     ...reads.filter(({ name, found }) => name && !found).map((read) => `${describeRead(read)} to be created`),
@@ -99,7 +101,8 @@ function linesOf({ at, durationMs, trigger, changes, writes, writeCount, outcome
   const { result, reason, message } = outcome;
   const causes = [...(trigger === 'change' ? [] : [TRIGGERS[trigger]]), ...changes.map(describeChange)];
   const written = writes.map(
-    (write) => `${write.action} ${write.field ? `${write.field} of ` : ''}${titleOf(write)}`,
+    (write) =>
+      `${write.action === 'restore' ? 'apply' : write.action} ${write.field ? `${write.field} of ` : ''}${titleOf(write)}`,
   );
   if (writeCount > writes.length) written.push(`and ${counted(writeCount - writes.length, 'more write')}`);
   return [

@@ -30,7 +30,7 @@ export async function explain(
   asking: Asking,
 ): Promise<Explained> {
   const [word, name, ...rest] = words.join('/').split('/');
-  if (!word || !name || /^\.\.?$|%/.test(name) || rest.length > 0)
+  if (!word || !name || rest.length > 0)
     throw new Failure('Name one object as KIND/NAME, such as website/shop.');
   const { client } = session;
   const served = await servedKinds(client);

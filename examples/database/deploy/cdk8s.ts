@@ -25,5 +25,6 @@ if (SAMPLE_PORT) {
     spec: { host: '127.0.0.1', port: Number(SAMPLE_PORT), adminSecret },
   });
 }
+// This is refused unless the DatabaseServer exists.
 new CustomObject(samples, 'sample', Database, { spec: { server: 'main' } });
 samplesApp.synth();

@@ -1,4 +1,4 @@
-import { type ObjectOf, celRule, defineKind } from 'cdk8s-tictactoe/operator';
+import { type ObjectOf, celRule, defineKind, withOlderVersion } from 'cdk8s-tictactoe/operator';
 import * as v from 'valibot';
 
 const Name = v.pipe(v.string(), v.regex(/^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$/), v.maxLength(253));
@@ -29,16 +29,18 @@ export const DatabaseServer = defineKind({
 
 export type Server = ObjectOf<typeof DatabaseServer>;
 
-export const Database = defineKind({
+const server = v.pipe(
+  Name,
+  v.description('The name of a DatabaseServer.'),
+  celRule('self == oldSelf', 'cannot be changed, since the data would stay behind'),
+);
+
+const DatabaseV1 = defineKind({
   group: 'data.example.com',
   version: 'v1',
   kind: 'Database',
   spec: v.object({
-    server: v.pipe(
-      Name,
-      v.description('The name of a DatabaseServer.'),
-      celRule('self == oldSelf', 'cannot be changed, since the data would stay behind'),
-    ),
+    server,
     passwordRevision: v.optional(
       v.pipe(v.number(), v.integer(), v.description('Change it to get a new password.')),
       1,
@@ -48,4 +50,22 @@ export const Database = defineKind({
       'Retain',
     ),
   }),
+});
+
+export const DatabaseV1Alpha1 = defineKind({
+  group: 'data.example.com',
+  version: 'v1alpha1',
+  kind: 'Database',
+  spec: v.object({
+    server,
+    keep: v.optional(v.pipe(v.boolean(), v.description('Whether the data and the Secret outlive it.')), true),
+  }),
+});
+
+export const Database = withOlderVersion(DatabaseV1, {
+  kind: DatabaseV1Alpha1,
+  deprecated: true,
+  up: ({ spec }) => ({ spec: { server: spec.server, deletionPolicy: spec.keep ? 'Retain' : 'Delete' } }),
+  // The toolkit keeps `passwordRevision` in an annotation meanwhile.
+  down: ({ spec }) => ({ spec: { server: spec.server, keep: spec.deletionPolicy === 'Retain' } }),
 });

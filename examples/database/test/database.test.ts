@@ -7,8 +7,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { Duration } from 'cdk8s';
 import { kinds } from 'cdk8s-tictactoe/operator';
-import { type TestNamespace, startCluster } from 'cdk8s-tictactoe/testing';
-import { Database, DatabaseServer } from '../src/kinds.js';
+import { type TestNamespace, checkConversions, startCluster } from 'cdk8s-tictactoe/testing';
+import { Database, DatabaseServer, DatabaseV1Alpha1 } from '../src/kinds.js';
 import { operator } from '../src/operator.js';
 import { sqlNameOf } from '../src/sql.js';
 import { type Login, canLogIn, connect, query, startPostgres } from './postgres.js';
@@ -80,6 +80,27 @@ test("the Secret's values log in to a database that the role owns", async () => 
   assert.deepEqual(await query(login, 'TABLE orders'), [{ id: 1 }]);
   await assert.rejects(query(login, 'CREATE DATABASE more'), /permission denied/);
   await assert.rejects(cluster.patch(Database, 'shop', { spec: { server: 'other' } }), /cannot be changed/);
+});
+
+test('a Database whose server does not exist is refused, in either version', async () => {
+  const manifest = { metadata: { name: 'typo' }, spec: { server: 'mian' } };
+  await assert.rejects(cluster.create(Database, manifest), /There is no DatabaseServer mian/);
+  await assert.rejects(cluster.create(DatabaseV1Alpha1, manifest), /There is no DatabaseServer mian/);
+});
+
+test('every Database converts both ways', () =>
+  checkConversions(Database, { kept: ['spec.passwordRevision'] }));
+
+test('a client of v1alpha1 can edit a Database, and its password stays', async () => {
+  await cluster.create(DatabaseV1Alpha1, { metadata: { name: 'older' }, spec: { server: 'main' } });
+  await cluster.patch(Database, 'older', { spec: { passwordRevision: 7 } });
+  await cluster.waitForReady(Database, 'older');
+  const login = await loginOf(cluster, 'older');
+
+  await cluster.patch(DatabaseV1Alpha1, 'older', { spec: { keep: false } });
+  const { spec } = await cluster.waitForReady(Database, 'older');
+  assert.deepEqual(spec, { server: 'main', passwordRevision: 7, deletionPolicy: 'Delete' });
+  assert.deepEqual(await loginOf(cluster, 'older'), login);
 });
 
 test('a new revision gives a new password, and the old one stops working', async () => {
@@ -243,10 +264,9 @@ test("a stranger's Secret of that name is left alone", async () => {
 });
 
 test('a Database says what is wrong with its server, until that is put right', async () => {
-  await cluster.create(Database, { metadata: { name: 'early' }, spec: { server: 'late' } });
-  await cluster.waitForReason(Database, 'early', 'ServerMissing');
   passwords.add('not-the-password');
   await addServer('late', { ...postgres.admin, password: 'not-the-password' });
+  await cluster.create(Database, { metadata: { name: 'early' }, spec: { server: 'late' } });
   await cluster.waitForReason(DatabaseServer, 'late', 'LoginRefused');
   await cluster.waitForReason(Database, 'early', 'LoginRefused');
   await cluster.patch(kinds.Secret, 'late-admin', { data: { password: null } });

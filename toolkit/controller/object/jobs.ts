@@ -39,7 +39,12 @@ export async function ensureJob(
   const { live, isLeaving } = ensured;
   const ending = live && !isLeaving && endingOf(job, live);
   // A failed Job stays unless it has a TTL, so whoever deletes one wants it run again.
-  if (!ending || (ending !== COMPLETE && !hasTtl)) return ensured;
+  if (!ending || (ending !== COMPLETE && !hasTtl)) {
+    // Another spec has begun to run, so going back to the noted one has to run that again.
+    if (live && !isLeaving && notedSpec && notedSpec !== spec)
+      await memory.update(marks.jobsAnnotation, { [key]: undefined });
+    return ensured;
+  }
   try {
     await memory.update(marks.jobsAnnotation, { [key]: [spec, ending, live.metadata.uid].join(' ') });
   } catch (error) {

@@ -5,7 +5,7 @@ import type { LiveCluster } from '../../cache/live-cluster.js';
 import { Marks } from '../../children/marks.js';
 import type { Waiter } from '../../children/room.js';
 import { StaleView } from '../../client/errors.js';
-import type { Kind } from '../../kinds/kind.js';
+import { type Kind, groupOf } from '../../kinds/kind.js';
 import { type KubeObject, controllerOf, nameOf } from '../../kinds/resource.js';
 import { hasStatus } from '../conditions.js';
 
@@ -103,7 +103,7 @@ export class Owners {
       throw new StaleView(`Cannot tell yet whether the former owner of ${name} still exists.`);
     }
     const view = this.views.find(
-      ({ kind }) => kind.kind === reference.kind && kind.apiVersion === reference.apiVersion,
+      ({ kind }) => kind.kind === reference.kind && groupOf(kind) === groupOf(reference),
     );
     if (!view) return false;
     const home = view.kind.scope === 'Cluster' ? '' : namespace;

@@ -2,6 +2,7 @@
 import { type Column, type KindOptions, declarationOf } from '../../kinds/define-kind.js';
 import type { Kind } from '../../kinds/kind.js';
 import { isNamespaceName, isObjectName } from '../../kinds/names.js';
+import { type OlderVersion, olderVersionsOf } from '../../kinds/versions.js';
 import { type OpenApi, fieldsOf } from './open-api.js';
 import { rootSchemaOf } from './root-schema.js';
 import { problemWithSchema } from './schema-checks.js';
@@ -11,6 +12,7 @@ export interface Definition extends Omit<KindOptions, 'spec'> {
   readonly plural: string;
   readonly scope: Kind['scope'];
   readonly schema: OpenApi;
+  readonly older: readonly (Omit<OlderVersion, 'kind'> & { readonly definition: Definition })[];
 }
 
 const ready = (field: string): string => `.status.conditions[?(@.type=="Ready")].${field}`;
@@ -27,7 +29,17 @@ const AGE: Column = { name: 'Age', type: 'date', jsonPath: '.metadata.creationTi
 export function definitionOf(kind: Kind): Definition | undefined {
   const options = declarationOf(kind);
   if (!options) return undefined;
-  const definition = { ...options, plural: kind.plural, scope: kind.scope, schema: rootSchemaOf(options) };
+  const older = olderVersionsOf(kind).map((each) => ({
+    ...each,
+    definition: definitionOf(each.kind) as Definition,
+  }));
+  const definition = {
+    ...options,
+    plural: kind.plural,
+    scope: kind.scope,
+    schema: rootSchemaOf(options),
+    older,
+  };
   const problem =
     problemWithNames(definition) ?? problemWithSchema(definition.schema) ?? problemWithPaths(definition);
   if (problem) throw new Error(`The kind ${kind.kind} cannot be a CRD. ${problem}`);
@@ -35,22 +47,32 @@ export function definitionOf(kind: Kind): Definition | undefined {
 }
 
 export function crdSpecOf(definition: Definition): Record<string, unknown> {
-  const { group, version, kind, plural, shortNames, scope, scale, schema } = definition;
+  const { group, kind, plural, shortNames, scope, older } = definition;
   const names = { kind, listKind: `${kind}List`, plural, singular: kind.toLowerCase() };
   return {
     group,
     scope,
     names: { ...names, shortNames: shortNames?.length ? shortNames : undefined },
     versions: [
-      {
-        name: version,
-        served: true,
-        storage: true,
-        subresources: { status: {}, scale },
-        additionalPrinterColumns: [...columnsOf(definition), AGE],
-        schema: { openAPIV3Schema: schema },
-      },
+      { ...versionOf(definition), served: true, storage: true },
+      ...older.map(({ definition: its, served, deprecated }) => ({
+        ...versionOf(its),
+        served,
+        storage: false,
+        deprecated: deprecated ? true : undefined,
+        deprecationWarning: typeof deprecated === 'string' ? deprecated : undefined,
+      })),
     ],
+  };
+}
+
+function versionOf(definition: Definition): object {
+  const { version, scale, schema } = definition;
+  return {
+    name: version,
+    subresources: { status: {}, scale },
+    additionalPrinterColumns: [...columnsOf(definition), AGE],
+    schema: { openAPIV3Schema: schema },
   };
 }
 

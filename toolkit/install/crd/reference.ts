@@ -10,6 +10,10 @@ export function referenceOf(definition: Definition): string {
   const { group, version, kind, plural, shortNames = [], scope, scale, description, schema } = definition;
   const facts = [
     `API version ${code(`${group}/${version}`)}.`,
+    ...definition.older.map(
+      ({ definition: its, served, deprecated }) =>
+        served && `${code(its.version)} is served too${deprecated ? ', and deprecated' : ''}.`,
+    ),
     `In kubectl: ${[plural, ...shortNames].map(code).join(', ')}.`,
     scope === 'Cluster' && 'It has no namespace.',
     scale && `\`kubectl scale\` sets ${code(scale.specReplicasPath.slice(1))}.`,

@@ -37,11 +37,8 @@ export function planFaults({
     const { step, watched, writes, calls } = checkpoint;
     // Its writes are those of the first step over again, and nothing has happened in a step without a change.
     if (step === RECREATE || (index > 0 && watched.length + writes + calls === 0)) return [];
-    const types = step === FINAL_DELETE ? WRITE_FAULTS : ([...WRITE_FAULTS, DELETE_OWNER] as const);
     return [
-      ...upTo(writes).flatMap((write) =>
-        types.map((type) => ({ name: `${type} write ${write} in ${step}`, step, type, write })),
-      ),
+      ...writeFaultsIn(step, writes, step === FINAL_DELETE ? [] : [DELETE_OWNER]),
       ...upTo(calls).flatMap((call) =>
         CALL_FAULTS.map((type) => ({ name: `${type} call ${call} in ${step}`, step, type, call })),
       ),
@@ -50,6 +47,21 @@ export function planFaults({
     ];
   });
   return [...inSteps, ...lateArrivals(actions)];
+}
+
+export function writeFaultsIn(
+  step: string,
+  writes: number,
+  more: (typeof DELETE_OWNER)[] = [],
+): PlannedFault[] {
+  return upTo(writes).flatMap((write) =>
+    [...WRITE_FAULTS, ...more].map((type) => ({
+      name: `${type} write ${write} in ${step}`,
+      step,
+      type,
+      write,
+    })),
+  );
 }
 
 const upTo = (count: number): number[] => Array.from({ length: count }, (_, index) => index + 1);

@@ -7,6 +7,15 @@ import type { Run } from './run.js';
 
 type WriteFault = Extract<PlannedFault, { write: number }>;
 
+/** What a fault on a write needs done. */
+interface Hands {
+  hasStruck(): boolean;
+  strike(what: string): void;
+  /** Kills the operator, and has it started again. */
+  kill(): Promise<void>;
+  interrupt?(): Promise<void>;
+}
+
 export class Injector {
   /** The write or the call that the fault met, once it has. */
   struck: string | undefined;
@@ -31,7 +40,14 @@ export class Injector {
     const { fault } = this;
     const { rig, agent } = this.lane;
     if ('plural' in fault) rig.proxy.freezeWatches(fault.plural);
-    if ('write' in fault) rig.proxy.fault = this.onWrite(fault);
+    if ('write' in fault) {
+      rig.proxy.fault = onWrite(fault, {
+        hasStruck: () => !!this.struck,
+        strike: (what) => this.strike(what),
+        kill: () => this.kill(),
+        interrupt: () => this.run.interrupt(),
+      });
+    }
     if ('place' in fault) {
       this.run.beforeAction = ({ step, place }) =>
         Promise.resolve(step === fault.step && place === fault.place ? 'put off' : undefined);
@@ -54,33 +70,6 @@ export class Injector {
     await this.run.catchUp();
   }
 
-  private onWrite({ type, write }: WriteFault): (exchange: Exchange) => Fault | undefined {
-    // The plan numbers the writes that are stored, so one that the server refuses anyway does not count.
-    const attempts: Exchange[] = [];
-    let stored = 0;
-    return (exchange) => {
-      if (!exchange.isWrite || this.struck) return undefined;
-      if (type === 'kill after' || type === 'lose the reply to') {
-        const effect = {
-          loseReply: false,
-          afterwards: async (): Promise<void> => {
-            if (!isStoredWrite(exchange) || ++stored !== write) return;
-            this.strike(describeWrite(exchange));
-            if (type === 'kill after') await this.kill();
-            else effect.loseReply = true;
-          },
-        };
-        return effect;
-      }
-      attempts.push(exchange);
-      if (attempts.filter(({ status = 200 }) => status < 300).length < write) return undefined;
-      this.strike(describeWrite(exchange));
-      if (type === 'kill before') return { beforehand: () => this.kill(), hang: true };
-      if (type === DELETE_OWNER) return { beforehand: () => this.run.interrupt() };
-      return { fail: type === 'conflict on' ? 409 : 500 };
-    };
-  }
-
   private strike(what: string): void {
     this.struck = what;
     this.lane.rig.noteWrite();
@@ -95,4 +84,34 @@ export class Injector {
       () => undefined,
     );
   }
+}
+
+export function onWrite(
+  { type, write }: WriteFault,
+  hands: Hands,
+): (exchange: Exchange) => Fault | undefined {
+  // The plan numbers the writes that are stored, so one that the server refuses anyway does not count.
+  const attempts: Exchange[] = [];
+  let stored = 0;
+  return (exchange) => {
+    if (!exchange.isWrite || hands.hasStruck()) return undefined;
+    if (type === 'kill after' || type === 'lose the reply to') {
+      const effect = {
+        loseReply: false,
+        afterwards: async (): Promise<void> => {
+          if (!isStoredWrite(exchange) || ++stored !== write) return;
+          hands.strike(describeWrite(exchange));
+          if (type === 'kill after') await hands.kill();
+          else effect.loseReply = true;
+        },
+      };
+      return effect;
+    }
+    attempts.push(exchange);
+    if (attempts.filter(({ status = 200 }) => status < 300).length < write) return undefined;
+    hands.strike(describeWrite(exchange));
+    if (type === 'kill before') return { beforehand: () => hands.kill(), hang: true };
+    if (type === DELETE_OWNER) return { beforehand: () => hands.interrupt?.() };
+    return { fail: type === 'conflict on' ? 409 : 500 };
+  };
 }
