@@ -23,7 +23,10 @@ function write(file: string, content: string | object) {
 }
 
 function start(program: string, ...args: string[]) {
-  return new Daemon([program, ...args], { cwd: FOLDER, logFile: join(FOLDER, `${program}.log`) });
+  const daemon = new Daemon([program, ...args], { cwd: FOLDER, logFile: join(FOLDER, `${program}.log`) });
+  // Otherwise vitest waits ten seconds for it at the end.
+  daemon.process.unref();
+  return daemon;
 }
 
 const works = (program: string, line: string) => async () => (await run(program, line.split(' '))).code === 0;
@@ -58,6 +61,8 @@ async function startControlPlane() {
     '--authorization-mode=RBAC',
     '--enable-admission-plugins=OwnerReferencesPermissionEnforcement',
     '--kubelet-preferred-address-types=InternalIP',
+    // With no kube-proxy, a webhook's Service has no address that works, so the API server goes to its endpoints.
+    '--enable-aggregator-routing=true',
     // A test assigns uids to pods with a MutatingAdmissionPolicy.
     '--feature-gates=WatchList=false,MutatingAdmissionPolicy=true',
     '--runtime-config=admissionregistration.k8s.io/v1beta1=true',

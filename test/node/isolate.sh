@@ -25,6 +25,8 @@ cd "$PWD"
 for folder in /run /var/lib /var/log; do
   mount --bind "$(mktemp -d -p "$NODE_FOLDER")" "$folder"
 done
+# PostgreSQL keeps its data here, and does not run as root.
+chmod 755 /var/lib
 cover /etc/hosts '127.0.0.1 localhost node'
 cover /etc/resolv.conf 'nameserver 127.0.0.1'
 mount --bind /dev/null /dev/kmsg

@@ -5,6 +5,7 @@ import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { postgresPrograms } from '../../examples/database/test/postgres.js';
 import { prepareToolchain } from '../pulumi/toolchain.js';
 import { createCgroups, removeCgroups } from './cgroups.js';
 import { buildImages } from './images.js';
@@ -26,6 +27,7 @@ const interrupted = new AbortController();
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => interrupted.abort());
 
 kubernetesPrograms();
+postgresPrograms();
 prepareToolchain();
 await buildImages(join(folder, 'images'));
 

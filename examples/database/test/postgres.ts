@@ -56,8 +56,12 @@ export const canLogIn = (login: Login): Promise<boolean> =>
     () => false,
   );
 
-export async function startPostgres(): Promise<Postgres> {
-  const bin = findPrograms() ?? installPrograms();
+/** The folder with PostgreSQL's programs. They are installed if this machine has none. */
+export const postgresPrograms = (): string => findPrograms() ?? installPrograms();
+
+/** @param parent where its data goes. Under root, `nobody` has to be able to enter it */
+export async function startPostgres(parent = TEMP): Promise<Postgres> {
+  const bin = postgresPrograms();
   const port = await freePort();
   const loginOf = (username: string): Login => {
     const password = randomBytes(16).toString('hex');
@@ -65,7 +69,7 @@ export async function startPostgres(): Promise<Postgres> {
   };
   const [superuser, admin] = [loginOf('postgres'), loginOf('provisioner')];
 
-  const cwd = fs.mkdtempSync(join(TEMP, 'postgres-'));
+  const cwd = fs.mkdtempSync(join(parent, 'postgres-'));
   let server: ChildProcess | undefined;
   process.on('exit', () => {
     server?.kill('SIGQUIT');
@@ -87,7 +91,9 @@ export async function startPostgres(): Promise<Postgres> {
 
   async function start(): Promise<void> {
     const address = [`--listen_addresses=${HOST}`, `--port=${port}`, '--unix_socket_directories='];
-    const args = ['-D', 'data', ...address, '--fsync=off', '--log_statement=all'];
+    // With mmap, a server that is killed leaves nothing in /dev/shm.
+    const settings = ['--fsync=off', '--log_statement=all', '--dynamic_shared_memory_type=mmap'];
+    const args = ['-D', 'data', ...address, ...settings];
     server = spawn(join(bin, 'postgres'), args, { ...options, stdio: ['ignore', logFile, logFile] });
     for (const deadline = Date.now() + 60_000; !(await canLogIn(superuser)); await sleep(100))
       if (!isRunning() || Date.now() > deadline) throw new Error(`PostgreSQL did not start:\n${log()}`);
