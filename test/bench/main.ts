@@ -4,6 +4,7 @@ import { controlPlaneBinaries } from '../../toolkit/testing/binaries.js';
 import { ControlPlane } from '../../toolkit/testing/control-plane.js';
 import { installCrds } from '../../cli/local-cluster/install.js';
 import { succeed } from '../support/run.js';
+import { measureAdmission } from './admission.js';
 import { measureCopies, measureReaders } from './other-objects.js';
 import { measurePeers, measurePeersAtScale, measureSixChildren } from './peers.js';
 import { measurePlan } from './plan.js';
@@ -35,6 +36,7 @@ const PARTS = {
   peers: measurePeers,
   scale: measurePeersAtScale,
   children: measureSixChildren,
+  admission: measureAdmission,
   readers: measureReaders,
   copies: measureCopies,
   plan: measurePlan,

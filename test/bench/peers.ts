@@ -15,10 +15,10 @@ const RESTARTS = 5;
 /** How many times controller-runtime's figure ours may be. */
 const TARGETS = { burst: 1.05, create: 1.15, repair: 1.15, restart: 1.25, cpu: 1.25, memory: 1.25 };
 
-async function inTurns(
-  contestants: Contestant[],
+export async function inTurns<T>(
+  contestants: T[],
   rounds: number,
-  step: (each: Contestant, round: number) => Promise<number>,
+  step: (each: T, round: number) => Promise<number>,
 ) {
   const samples = contestants.map(() => []);
   for (let round = 0; round < rounds; round++) {

@@ -62,14 +62,28 @@ async function brokenRules(filePath: string, text: string) {
 }
 
 const ORDER = ['telemetry', 'kinds', 'define', 'client', 'cache', 'children', 'controller', 'process'];
-const FOLDERS = [...ORDER, 'install', 'pulumi', 'bundle', 'testing'];
+const FOLDERS = [
+  ...ORDER,
+  'install',
+  'pulumi',
+  'bundle',
+  'versions',
+  'webhooks',
+  'simulation',
+  'plan',
+  'testing',
+];
 
 test.each([
   ...ORDER.map((folder, index) => [folder, ORDER.slice(0, index)]),
   ['install', ['telemetry', 'kinds', 'define']],
   ['pulumi', ['telemetry', 'kinds', 'define', 'install']],
   ['bundle', ['telemetry', 'kinds', 'define', 'client']],
-  ['testing', [...ORDER, 'install', 'bundle']],
+  ['versions', ORDER],
+  ['webhooks', [...ORDER, 'versions']],
+  ['simulation', ORDER],
+  ['plan', [...ORDER, 'install', 'versions', 'simulation']],
+  ['testing', [...ORDER, 'install', 'bundle', 'versions', 'simulation']],
 ])('toolkit/%s imports, even types, only from %j', async (folder, allowed) => {
   const accepted = [];
   for (const path of [...FOLDERS.filter((each) => each !== folder).map((each) => `${each}/new`), 'index']) {

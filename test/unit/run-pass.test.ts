@@ -42,6 +42,7 @@ const operator = defineOperator({
             make.configMap('page', { page: spec.page, token: source?.data.token, pods: `${pods.length}` }),
           make.deployment(name, {}, { replicas: spec.replicas }),
         ]);
+        if (spec.page === 'unpatch') await ctx.patch([]);
         if (spec.page === 'patch')
           await ctx.patch([
             {
@@ -150,6 +151,34 @@ test.each([
 ])('mistake %# in a test is refused', (object, options, message) =>
   expect(runPass(operator, Site, object, options)).rejects.toThrow(message),
 );
+
+test('a patch that is no longer wanted is taken back in the next pass', async () => {
+  const containersIn = (pass) =>
+    pass.get(kinds.Deployment, 'theirs').spec.template.spec.containers.map(({ name }) => name);
+  const first = await runPass(operator, Site, site({ page: 'patch' }), {
+    objects: [make.deployment('theirs')],
+  });
+  expect(containersIn(first)).toEqual(['main', 'side']);
+  const objects = [first.get(kinds.Deployment, 'theirs')];
+  const second = await runPass(
+    operator,
+    Site,
+    { ...first.object, spec: { page: 'unpatch' } },
+    { objects, children: first.children },
+  );
+  expect(containersIn(second)).toEqual(['main']);
+});
+
+test('a Job with a new template is refused, as by the API server', async () => {
+  const reconcile = ({ spec }, ctx) => ctx.apply([make.job('once', { image: spec.page })]);
+  const jobs = defineOperator({
+    name: 'jobs',
+    controllers: [defineController(Site, { owns: [kinds.Job], reconcile })],
+  });
+  const { object, children } = await runPass(jobs, Site, site({ page: 'app:1' }));
+  const { ready } = await runPass(jobs, Site, { ...object, spec: { page: 'app:2' } }, { children });
+  expect(ready).toMatchObject({ reason: 'WriteRejected', message: expect.stringContaining('immutable') });
+});
 
 test("the manual's example compiles, and its result is typed", () => {
   const source = `${example('toolkit', 'controller')}

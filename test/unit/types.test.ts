@@ -23,6 +23,7 @@ const MISTAKES = {
   "if (site.spec.on) return; return { ready: true, stauts: { url: '' } };": 'stauts',
   "return { status: { url: '', pahse: 'Up' } };": 'status.pahse',
   "return { ...ctx.notReady('A', 'b'), requeue: Duration.seconds(1) };": 'requeue',
+  'return { status: { url: 3 } };': 'url',
   "await ctx.get(kinds.Pod, 'a');": 'reads',
   'await ctx.select(kinds.Pod);': 'selects',
   'ctx.list(kinds.Pod);': 'owns',

@@ -5,7 +5,7 @@ import { make } from '../fixtures/children.js';
 import { Thing } from '../fixtures/scripted.js';
 import { condition } from '../support/conditions.js';
 import { applyInput } from '../support/scripted-cluster.js';
-import { useWorkloadsCluster } from './cluster.js';
+import { applyWithOptions, useWorkloadsCluster, withOptions } from './cluster.js';
 
 const { Job } = kinds;
 const scripted = useWorkloadsCluster({ propagateLabels: ['team'], timeScale: 0.5 });
@@ -39,6 +39,21 @@ describe.concurrent('a Job', () => {
     await here.finishJob('once');
     await here.ready();
     expect(runsIn(here)).toBe(2);
+  });
+
+  test('runs again for an earlier spec once another has begun to run', async () => {
+    const here = await scripted.space();
+    const release = (image: string) => [withOptions(job({}, image), { replace: true })];
+    await here.thing(applyWithOptions, release('app:1'));
+    await here.finishJob('once');
+    await here.ready();
+    for (const image of ['app:2', 'app:1']) {
+      await here.edit(release(image));
+      await here.waitFor(Job, 'once', ({ spec }) => spec.template.spec.containers[0].image === image);
+    }
+    await here.finishJob('once');
+    await here.ready();
+    expect(runsIn(here)).toBe(3);
   });
 
   test('that someone deletes once it is complete does not run again, and is forgotten when unlisted', async () => {

@@ -384,6 +384,45 @@ describe('side effects', () => {
   });
 });
 
+test('an edit to a child in a file is planned with its repair', async () => {
+  const here = await running(applyInput, [make.configMap('a', { k: '1' })]);
+  await here.ready();
+  await scripted.rest();
+  const edited = {
+    apiVersion: 'v1',
+    kind: 'ConfigMap',
+    metadata: { name: 'a' },
+    data: { k: '2', more: 'x' },
+  };
+  const { changes } = await plan(here, edited);
+  expect(changes.flatMap(({ fields }) => fields)).toEqual([{ path: 'data.more', after: 'x' }]);
+});
+
+test('a controller that writes and then waits for a timer is not fully planned', async () => {
+  const here = await scripted.space();
+  const script = async ({ ctx, Duration }) => {
+    await ctx.generated('key', 'key', () => 'value');
+    return { requeueAfter: Duration.seconds(5) };
+  };
+  expect(await plan(here, thing(script))).toMatchObject({
+    code: 1,
+    problems: [{ type: 'unplanned', message: expect.stringContaining('a plan does not wait') }],
+  });
+});
+
+test('a value that only the old code has copied from a Secret is not shown as it goes', async () => {
+  const here = await running(applyInput, [make.configMap('a', { url: 'db://app:copied-value@db' })]);
+  await here.create(Secret, { metadata: { name: 'source' }, stringData: { password: 'copied-value' } });
+  await here.ready();
+  const { changes } = await plan(here, thing(applyInput, [make.configMap('a', { url: 'db://db' })]));
+  expect(changes.find(({ kind }) => kind === 'ConfigMap').fields).toEqual([
+    { path: 'data.url', before: 'db://app:[redacted]@db', after: 'db://db' },
+  ]);
+});
+
+test('a namespace that does not exist is an error, and not a plan with no change', () =>
+  expect(plan({ namespace: 'nosuch' })).rejects.toThrow('nosuch'));
+
 test('a mistake in a file is an error that names it', async () => {
   const here = await scripted.space();
   const good = thing(applyInput, []);

@@ -190,7 +190,9 @@ describe('the releases that drop the older version', () => {
     await cluster.waitForReady(DepotV1, 'a');
     await cluster.stopOperator();
     // A running collector takes half a minute to notice new versions, and releases are further apart than that.
-    await (await rigOf(cluster).plane.backUp())();
+    await (
+      await rigOf(cluster).plane.backUp()
+    )();
     await cluster.delete(DepotV1, 'paused');
     await cluster.waitForDeletion(kinds.Secret, 'paused');
   });

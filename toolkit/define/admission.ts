@@ -3,7 +3,7 @@ import type { Duration } from 'cdk8s';
 import { declarationOf } from '../kinds/define-kind.js';
 import type { Part } from '../kinds/json.js';
 import type { Kind, ManifestMetadata, ObjectOf } from '../kinds/kind.js';
-import { type LabelSelector, problemWithSelector } from '../kinds/label-selector.js';
+import { type LabelSelector, problemWithSelector, selectorText } from '../kinds/label-selector.js';
 import { isNamespaceName } from '../kinds/names.js';
 import type { KindIn, ReadEntry, ReadingOptions, SelectEntry } from './access.js';
 import type { BaseContext, ReadingContext } from './context.js';
@@ -39,6 +39,7 @@ export interface AdmissionOptions<
   S extends SettingSchemas = SettingSchemas,
   Reads extends ReadEntry = ReadEntry,
   Selects extends SelectEntry = SelectEntry,
+  Given = Defaults<K>,
   Ctx = AdmissionContext<SettingValues<S>, KindIn<Reads>, KindIn<Selects>>,
 >
   extends
@@ -65,7 +66,7 @@ export interface AdmissionOptions<
    */
   readonly timeout?: Duration;
   /** Gives values for the fields that the object lacks. It never replaces one that is there. */
-  defaults?(object: ObjectOf<K>, context: Ctx): Promise<Defaults<K> | void> | Defaults<K> | void;
+  defaults?(object: ObjectOf<K>, context: Ctx): Promise<Given | void> | Given | void;
   validateCreate?(object: ObjectOf<K>, context: Ctx): Promise<void> | void;
   validateUpdate?(object: ObjectOf<K>, old: ObjectOf<K>, context: Ctx): Promise<void> | void;
   validateDelete?(object: ObjectOf<K>, context: Ctx): Promise<void> | void;
@@ -86,7 +87,8 @@ export function defineAdmissionController<
   S extends SettingSchemas = NoSettings,
   Reads extends ReadEntry = never,
   Selects extends SelectEntry = never,
->(kind: K, options: AdmissionOptions<K, S, Reads, Selects>): Controller<S> {
+  const Given extends Defaults<K> = Defaults<K>,
+>(kind: K, options: AdmissionOptions<K, S, Reads, Selects, Given>): Controller<S> {
   const extensions: Extensions = { webhooks: () => import('../webhooks/extension.js') };
   const declaration = {
     name: options.name ?? `${kind.kind.toLowerCase()}-admission`,
@@ -140,7 +142,7 @@ function problemWith(controller: Controller): string | undefined {
   if (webhooksOf(controller).length === 0)
     return 'does nothing. Give it defaults, validateCreate, validateUpdate or validateDelete.';
   if (!isNamespaceName(controller.name)) return 'needs another name. Use lowercase letters, digits and "-".';
-  if (!declarationOf(controller.kind) && !labels && !namespaceLabels)
+  if (!declarationOf(controller.kind) && !selectorText(labels, namespaceLabels))
     return 'would stop every such object in the cluster while the operator is down. Give it a selector with labels or namespaceLabels.';
   if (controller.kind.scope === 'Cluster' && controller.kind.kind !== 'Namespace' && namespaceLabels)
     return 'has namespaceLabels, though such an object is in no namespace. Select by labels.';

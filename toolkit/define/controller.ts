@@ -88,6 +88,9 @@ export type Reconciled<K extends Kind, Annotation extends string> = {
   };
 };
 
+/** Every field of an outcome is optional, so in an intersection any promise would pass for one. */
+type NoPromise = object & { readonly then?: never };
+
 /** The names in any member of a union that are not among the known ones. A map with any keys has none. */
 type Beyond<Given, Known> = Given extends object
   ? string extends keyof Given
@@ -164,7 +167,7 @@ export interface ControllerOptions<
       KindIn<Patches>,
       KindIn<Deletes>
     >,
-  ): Returned & (Promise<Outcome<StatusOf<K>> | void> | Outcome<StatusOf<K>> | void);
+  ): Returned & (Promise<Outcome<StatusOf<K>> | void> | (Outcome<StatusOf<K>> & NoPromise) | void);
   /**
    * Cleans up outside the cluster. A finalizer, which is stored before the first `reconcile`, keeps a deleted
    * object until this has returned. To wait and be called again, return `ctx.notReady(...)` or `{ ready: false }`.

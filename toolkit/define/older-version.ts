@@ -25,13 +25,18 @@ interface Serving {
 }
 
 /** An older version with another schema. */
-export interface ConvertedVersion<K extends Kind, Old extends Kind> extends Serving {
+export interface ConvertedVersion<
+  K extends Kind,
+  Old extends Kind,
+  Up = Converted<K>,
+  Down = Converted<Old>,
+> extends Serving {
   /** Its declaration, with the same group, kind and scope. */
   readonly kind: Old;
   /** To the current version. It must not throw for any valid object, and must give the same result each time. */
-  up(older: ObjectOf<Old>): Converted<K>;
+  up(older: ObjectOf<Old>): Up;
   /** The other way. What the older version cannot hold is kept in an annotation, so just leave that out. */
-  down(current: ObjectOf<K>): Converted<Old>;
+  down(current: ObjectOf<K>): Down;
 }
 
 /** An older version with the current schema. It needs no webhook. */
@@ -43,10 +48,12 @@ export interface RenamedVersion extends Serving {
  * The kind, with one more version that its CRD lists. Controllers see only the current one, and the operator moves
  * stored objects to that. Call it again on the result for each further version.
  */
-export function withOlderVersion<K extends Kind, Old extends Kind>(
-  kind: K,
-  older: ConvertedVersion<K, Old> | RenamedVersion,
-): K {
+export function withOlderVersion<
+  K extends Kind,
+  Old extends Kind,
+  const Up extends Converted<K>,
+  const Down extends Converted<Old>,
+>(kind: K, older: ConvertedVersion<K, Old, Up, Down> | RenamedVersion): K {
   const options = declarationOf(kind);
   if (!options)
     throw new Error(`${kind.kind} is not from defineKind, so its versions are not yours to declare.`);

@@ -101,7 +101,7 @@ export class MemoryServer implements Server {
   /** The object as the write leaves it. This is the place to refuse one. */
   protected resultOf(write: Write, { current }: Entry, manager: string): Promise<Stored | undefined> {
     const result = isEdit(write) ? editedBy(write, current, manager) : undefined;
-    if (write.verb === 'apply' && current && result) checkImmutable(write.view.kind, current, result);
+    if (current && result) checkImmutable(write.view.kind, current, result);
     return Promise.resolve(result);
   }
 

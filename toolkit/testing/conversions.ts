@@ -117,7 +117,7 @@ function problemOnRoundTrip(
 
   const lostIn = (returned: Versioned): string[] =>
     [...differencesOf(contentOf(object), contentOf(returned))].map(({ path }) =>
-      pathText(path).replace(/\[(\d+|\w+=.*?)]/g, '[]'),
+      pathText(path.map((step) => (typeof step === 'string' ? step : 0))).replaceAll('[0]', '[]'),
     );
   const isKept = (path: string): boolean =>
     kept.some((each) => path === each || path.startsWith(`${each}.`) || path.startsWith(`${each}[`));

@@ -45,6 +45,9 @@ func run(ctx context.Context) error {
 	if slices.Contains(os.Args, "six-children") {
 		return runSixChildren(ctx, manager)
 	}
+	if os.Getenv("WEBHOOK_PORT") != "" {
+		return runAdmission(ctx, manager)
+	}
 	reconciler := &proxyReconciler{Client: manager.GetClient()}
 	if err := json.Unmarshal([]byte(os.Getenv("DEPLOYMENT_SPEC")), &reconciler.model); err != nil {
 		return err
