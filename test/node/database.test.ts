@@ -210,6 +210,13 @@ test("a refresh finds no change in the operator's CA bundle and Secret", async (
   expect(await project.preview()).toEqual([]);
 });
 
+// Without the dependency, `destroy` only sometimes deletes the Secret too soon, so the state is what is checked.
+test('a Database depends on the Secret that its finalizer needs', async () => {
+  const { resources } = JSON.parse(await project.state()).deployment;
+  const named = (name: string) => resources.find(({ urn }) => urn.endsWith(`/${NAMESPACE}/${name}`));
+  expect(named('legacy').dependencies).toContain(named('admin').urn);
+});
+
 test('destroy finishes, and drops only the data that was not to be kept', async () => {
   const kept = await loginOf('orders');
   await project.pulumi(DESTROY);

@@ -59,11 +59,17 @@ export class OperatorInstallation<C extends Controller = Controller> extends pul
     // An object that waits takes up one of Pulumi's parallel slots, so what it may be waiting for goes first.
     const waits = (manifest: Manifest): boolean => reportsReady(controllers, manifest);
     const sorted = synthesis.objects.toSorted((a, b) => Number(waits(a)) - Number(waits(b)));
-    const verdicts = inAdmissionOrder(sorted, controllers, (manifest) =>
-      waits(manifest)
-        ? registerUntilReady(name, manifest, { parent: this, dependsOn })
-        : pulumi.output(register(name, manifest, FORCE, { parent: this, dependsOn })),
-    );
+    // A finalizer may need a Secret or a ConfigMap, so `destroy` has to delete those later. Other kinds are left
+    // out, since a Deployment, say, may not start before the operator's object exists.
+    const settings: pulumi.Resource[] = [];
+    const verdicts = inAdmissionOrder(sorted, controllers, (manifest) => {
+      if (waits(manifest))
+        return registerUntilReady(name, manifest, { parent: this, dependsOn: [...dependsOn, ...settings] });
+      const resource = register(name, manifest, FORCE, { parent: this, dependsOn });
+      if (manifest.apiVersion === 'v1' && ['Secret', 'ConfigMap'].includes(manifest.kind))
+        settings.push(resource);
+      return pulumi.output(resource);
+    });
     this.registerOutputs({ namespace: pulumi.all(verdicts).apply(() => this.namespace) });
   }
 }
