@@ -4,12 +4,13 @@ import * as v from 'valibot';
 import { describe, expect, test } from 'vitest';
 import { defineKind, kinds, withOlderVersion } from '../../toolkit/index.js';
 import { checkConversions } from '../../toolkit/testing/index.js';
+import { annotationOf, joined, pieceIn, piecesOf } from '../../toolkit/versions/annotations.js';
 import { lostOnTheWay, restored } from '../../toolkit/versions/kept.js';
 import { DepotV1, DepotV1Alpha1, conversion } from '../fixtures/releases.js';
 import { compileErrors } from '../support/compile.js';
 import { example } from '../support/docs.js';
 
-const kept = ['spec.revision', 'spec.legacy', 'spec.users[].role', 'status.seen'];
+const kept = ['spec.revision', 'spec.legacy', 'spec.note', 'spec.place', 'spec.users[].role', 'status.seen'];
 const check = (changes = {}, options = { kept }) =>
   checkConversions(withOlderVersion(DepotV1, { ...conversion, ...changes }), options);
 
@@ -40,7 +41,7 @@ describe('checkConversions', () => {
       { up: ({ spec }) => ({ spec: { policy: spec.keep } }) },
       'gives what that version refuses',
     ],
-    ['an unknown field', { up: ({ spec }) => ({ spec }) }, 'It has no field spec.keep'],
+    ['an unknown field', { up: ({ spec }) => ({ spec }) }, 'It has no field spec.zones'],
     ['a random value', { up: () => ({ spec: { revision: Math.random() } }) }, 'another result each time'],
     ['an async function', { up: async () => ({ spec: {} }) }, 'cannot be async'],
   ])('finds %s', (_, changes, message, fields = kept) =>
@@ -49,7 +50,7 @@ describe('checkConversions', () => {
 
   test('shows the smallest object', () =>
     expect(() => check({ up: ({ spec }) => ({ spec: { users: spec.users.slice() } }) })).toThrow(
-      'with the seed 1: {"spec":{"keep":true}',
+      'with the seed 1: {"spec":{"zones":[],"keep":true}',
     ));
 });
 
@@ -60,7 +61,8 @@ describe('what a version cannot hold', () => {
     fc.assert(
       fc.property(json, json, (value, seen) => {
         const lost = lostOnTheWay(value, seen);
-        expect(lost ? restored(seen, JSON.parse(JSON.stringify(lost))) : seen).toEqual(value);
+        const pieces = piecesOf(lost ?? {}, true).map((piece) => pieceIn(annotationOf('', piece)[1]));
+        expect(restored(seen, joined(pieces))).toEqual(value);
       }),
       { seed: 1, numRuns: 500 },
     ));
@@ -68,6 +70,18 @@ describe('what a version cannot hold', () => {
   const [a, b] = [{ name: 'a' }, { name: 'b' }];
   test.each([
     ['an edit counts', { size: '1Gi' }, { size: '1G' }, { size: '2G' }, { size: '2G' }],
+    [
+      'an edited item is known by its host',
+      {
+        l: [
+          { host: 'a', x: 1 },
+          { host: 'b', x: 2 },
+        ],
+      },
+      { l: [{ host: 'a' }, { host: 'b' }] },
+      { l: [{ host: 'b', port: 1 }] },
+      { l: [{ host: 'b', port: 1, x: 2 }] },
+    ],
     ['a removed parent stays away', { tls: { on: 1, key: 2 } }, { tls: { on: 1 } }, {}, {}],
     [
       'items follow their names',

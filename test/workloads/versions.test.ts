@@ -1,4 +1,5 @@
 // One cluster goes through the releases of an operator whose kind gets a new version. Each test builds on the last.
+import { randomBytes } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Duration, Testing, Yaml } from 'cdk8s';
@@ -43,7 +44,7 @@ const depot = (version: string, name: string, spec: object) => ({
   apiVersion: `example.com/${version}`,
   kind: 'Depot',
   metadata: { name },
-  spec,
+  spec: version === 'v1alpha1' ? { zones: [], ...spec } : spec,
 });
 const apply = (manifest: object, manager = 'author') =>
   cluster.kubectl(
@@ -64,7 +65,7 @@ beforeAll(async () => {
   const install = scratchFolder();
   writeFileSync(join(install, 'install.yaml'), Yaml.stringify(...manifestsOf('first')));
   cluster = await startCluster({ ...propsOf('both'), bundle, upgradeFrom: { install, bundle } });
-  await apply(depot('v1alpha1', 'a', { keep: false, legacy: 'old' }));
+  await apply(depot('v1alpha1', 'a', { keep: false, legacy: 'old', zones: ['z'] }));
   await apply(depot('v1alpha1', 'paused', {}));
   for (const name of ['a', 'paused']) await cluster.waitForReady(DepotV1Alpha1, name);
   await cluster.patch(DepotV1Alpha1, 'paused', { metadata: { annotations: { 'depots/paused': 'true' } } });
@@ -99,7 +100,7 @@ describe('the upgrade to a new version', () => {
       spec: { policy: 'Delete', revision: 1 },
       status: { seen: 'example.com/v1' },
     });
-    expect(await specOf('a', DepotV1Alpha1)).toEqual({ keep: false, legacy: 'old' });
+    expect(await specOf('a', DepotV1Alpha1)).toEqual({ keep: false, legacy: 'old', zones: ['z'] });
     const essence = ({ metadata: { uid, generation }, data, spec }) => ({ uid, generation, data, spec });
     const now = await childrenNow();
     expect(now.map(essence)).toEqual(children.map(essence));
@@ -132,7 +133,7 @@ describe('a client of the older version', () => {
     await apply(depot('v1', 'b', { revision: 5, users }));
     await cluster.waitForReady(DepotV1, 'b');
     const old = await json('get depots.v1alpha1.example.com/b');
-    expect(old.spec).toEqual({ keep: true, users: [{ name: 'ann' }, { name: 'bo' }] });
+    expect(old.spec).toEqual({ keep: true, zones: [], users: [{ name: 'ann' }, { name: 'bo' }] });
     old.spec.users = [{ name: 'cy' }, { name: 'bo' }];
     await cluster.kubectl(['replace', '-f', '-'], JSON.stringify(old));
     const expected = { policy: 'Retain', revision: 5, users: [{ name: 'cy' }, users[1]] };
@@ -145,7 +146,9 @@ describe('a client of the older version', () => {
     );
     const { metadata, spec } = await cluster.waitForReady(DepotV1, 'b');
     expect(spec).toEqual({ ...expected, policy: 'Delete' });
-    expect(Object.keys(metadata.annotations)).toEqual(['example.com/fields-of-v1alpha1']);
+    expect(Object.keys(metadata.annotations)).toEqual([
+      expect.stringContaining('example.com/fields-of-v1alpha1.'),
+    ]);
   });
 
   test('gets the default for a field that it stops applying', async () => {
@@ -154,14 +157,47 @@ describe('a client of the older version', () => {
     expect(await specOf('c')).toMatchObject({ policy: 'Retain' });
   });
 
+  test('can move its manifest to the current version, and what that leaves out goes', async () => {
+    await apply(depot('v1alpha1', 'moved', { keep: false, zones: ['a'], users: [] }));
+    const spec = { policy: 'Delete', place: { zones: [{ id: 'b' }] } };
+    await apply(depot('v1', 'moved', spec));
+    expect(await specOf('moved')).toEqual({ ...spec, revision: 1 });
+    expect(await specOf('moved', DepotV1Alpha1)).toEqual({ keep: false, zones: ['b'] });
+  });
+
+  test('does not keep an apply in the current version from removing a field', async () => {
+    await apply(depot('v1', 'shared', { revision: 3, note: 'stays' }));
+    await cluster.patch(DepotV1Alpha1, 'shared', { metadata: { labels: { a: 'b' } } });
+    await apply(depot('v1', 'shared', { note: 'stays' }));
+    expect(await specOf('shared')).toEqual({ policy: 'Retain', revision: 1, note: 'stays' });
+  });
+
+  test('can read an object with more than annotations hold, and cannot harm it', async () => {
+    const [repetitive, random] = ['x'.repeat(300_000), randomBytes(300_000).toString('hex')];
+    await cluster.create(DepotV1, { metadata: { name: 'large' }, spec: { note: repetitive } });
+    await cluster.patch(DepotV1Alpha1, 'large', { spec: { keep: false } });
+    expect((await specOf('large')).note === repetitive).toBe(true);
+
+    await cluster.patch(DepotV1, 'large', { spec: { note: random } });
+    expect(await cluster.list(DepotV1Alpha1)).not.toEqual([]);
+    await expect(cluster.patch(DepotV1Alpha1, 'large', { spec: { keep: true } })).rejects.toThrow(
+      'Edit it in v1.',
+    );
+    await expect(
+      cluster.create(DepotV1Alpha1, { metadata: { name: 'larger' }, spec: { zones: [], legacy: random } }),
+    ).rejects.toThrow('spec.legacy does not fit');
+    await cluster.delete(DepotV1, 'large');
+  });
+
   test('cannot harm an object with a made-up annotation', async () => {
     for (const text of [
       '{',
       'null',
+      'gzip:AAAA',
       '{"value":{"spec":{"revision":"many"}},"seen":{"spec":{"revision":1}}}',
     ]) {
       await cluster.patch(DepotV1Alpha1, 'c', {
-        metadata: { annotations: { 'example.com/fields-of-v1': text } },
+        metadata: { annotations: { 'example.com/fields-of-v1.made-up': text } },
       });
       expect(await specOf('c')).toEqual({ policy: 'Retain', revision: 1, users: [] });
     }
@@ -186,8 +222,13 @@ describe('the releases that drop the older version', () => {
   test('the next has no webhook, and old objects can still be applied and are collected', async () => {
     await release('last');
     expect((await json(`get ${CRD}`)).spec.conversion).toEqual({ strategy: 'None' });
+    // Its author still owns what `keep` and `zones` have become.
+    await expect(apply(depot('v1', 'a', { policy: 'Retain' }), 'other')).rejects.toThrow(
+      'conflict with "author"',
+    );
     await apply(depot('v1', 'a', { revision: 2 }));
-    await cluster.waitForReady(DepotV1, 'a');
+    const { spec } = await cluster.waitForReady(DepotV1, 'a');
+    expect(spec).toEqual({ policy: 'Retain', revision: 2 });
     await cluster.stopOperator();
     // A running collector takes half a minute to notice new versions, and releases are further apart than that.
     await (

@@ -72,7 +72,7 @@ export function problemWithObject(
   return issue && `${v.getDotPath(issue)} of the ${kind.kind} is not valid. ${issue.message}.`;
 }
 
-const schemaOf = (declared: AnyKindOptions): v.GenericSchema =>
+export const schemaOf = (declared: AnyKindOptions): v.GenericSchema =>
   'fields' in declared ? declared.fields : v.object({ spec: declared.spec });
 
 const withSpec = (declared: AnyKindOptions, object: object): object =>

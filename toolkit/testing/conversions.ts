@@ -17,7 +17,7 @@ import { arbitraryOf } from './arbitrary.js';
 export interface ConversionOptions {
   /**
    * The fields that one version has and another cannot hold, such as `spec.passwordRevision` or `spec.users[].role`.
-   * The toolkit keeps them in an annotation. Any other field has to survive the functions by themselves.
+   * The toolkit keeps them in annotations. Any other field has to survive the functions by themselves.
    *
    * @default - none
    */
@@ -126,6 +126,6 @@ function problemOnRoundTrip(
     return `${lost} changes on the way from ${here} to ${there} and back. Correct up or down. If ${there} cannot hold it, list it under "kept".`;
   const [gone] = lostIn(convert(kind, convert(kind, object, to.apiVersion), from.apiVersion));
   return (
-    gone && `${gone} does not survive the way from ${here} to ${there} and back, even in the annotation.`
+    gone && `${gone} does not survive the way from ${here} to ${there} and back, even in the annotations.`
   );
 }

@@ -1,12 +1,14 @@
 // Converts an object between any two versions of its kind, by way of the current one.
 import { isDeepStrictEqual } from 'node:util';
-import * as v from 'valibot';
 import { problemWithObject, withDefaults, withoutDefaults, withoutUndeclared } from '../kinds/declared.js';
+import { pathText } from '../kinds/differences.js';
 import { type Fields, copyOf, isMap } from '../kinds/json.js';
 import { type Kind, groupOf } from '../kinds/kind.js';
 import type { KubeObject } from '../kinds/resource.js';
 import { type OlderVersion, olderVersionsOf, versionOf } from '../kinds/versions.js';
-import { lostOnTheWay, restored } from './kept.js';
+import { annotationOf, joined, pieceIn, piecesOf } from './annotations.js';
+import { despiteGaps, hasGaps } from './gaps.js';
+import { type Kept, lostOnTheWay, own, restored } from './kept.js';
 
 export type Versioned = KubeObject & Fields & { readonly apiVersion: string };
 
@@ -16,34 +18,20 @@ export interface Hop {
   readonly to: Kind;
   readonly forth: OlderVersion['up'];
   readonly back: OlderVersion['up'];
-  /** On the result, what it cannot hold. On the input, what that could not hold. */
-  readonly annotations: Readonly<Record<'result' | 'input', string>>;
+  readonly isDown: boolean;
 }
 
-const KeptSchema = v.pipe(
-  v.string(),
-  v.parseJson(),
-  v.object({ value: v.looseObject({}), seen: v.looseObject({}) }),
-);
+/** Kubernetes' limit on all the annotations of an object. */
+const MAX_ANNOTATION_BYTES = 256 * 1024;
+
+/** Of the annotations that hold fields of this version. */
+const prefixOf = (kind: Kind): string => `${groupOf(kind)}/fields-of-${versionOf(kind)}.`;
+const TOO_LARGE = 'too-large';
 
 export function hopsOf(current: Kind, { kind, up, down }: OlderVersion): Record<'up' | 'down', Hop> {
-  const annotationOf = (of: Kind): string => `${groupOf(of)}/fields-of-${versionOf(of)}`;
-  const [ofOlder, ofCurrent] = [annotationOf(kind), annotationOf(current)];
   return {
-    up: {
-      from: kind,
-      to: current,
-      forth: up,
-      back: down,
-      annotations: { result: ofOlder, input: ofCurrent },
-    },
-    down: {
-      from: current,
-      to: kind,
-      forth: down,
-      back: up,
-      annotations: { result: ofCurrent, input: ofOlder },
-    },
+    up: { from: kind, to: current, forth: up, back: down, isDown: false },
+    down: { from: current, to: kind, forth: down, back: up, isDown: true },
   };
 }
 
@@ -82,39 +70,86 @@ export const contentOf = (object: Versioned): Fields =>
     JSON.stringify({ ...object, apiVersion: undefined, kind: undefined, metadata: undefined }),
   ) as Fields;
 
-function take({ from, to, forth, back, annotations: names }: Hop, given: Versioned): Versioned {
+function take(hop: Hop, given: Versioned): Versioned {
+  const { from, to, forth, back } = hop;
   if (!forth) return { ...given, apiVersion: to.apiVersion };
+  if (given.metadata.annotations?.[prefixOf(to) + TOO_LARGE] !== undefined)
+    throw new Error(`It has more than ${versionOf(from)} can keep. Edit it in ${versionOf(to)}.`);
   const object = withDefaults(from, given);
-  const { [names.input]: text, ...annotations }: Record<string, string> = { ...given.metadata.annotations };
-  const result = withKept(to, stored(to, forth, object), text);
-  const lost = lostOnTheWay(contentOf(object), contentOf(stored(from, back, result)));
-  if (lost) annotations[names.result] = JSON.stringify(lost);
-  else delete annotations[names.result];
-  const metadata = {
-    ...given.metadata,
-    annotations: Object.keys(annotations).length > 0 ? annotations : undefined,
-  };
-  // To find what an apply has dropped, the API server converts the object without those fields. With its default
-  // filled in, such a field would count as still being there, and keep its old value.
-  const isPartial = !isDeepStrictEqual(
-    { ...contentOf(given), status: 0 },
-    { ...contentOf(object), status: 0 },
-  );
-  return { ...(isPartial ? withoutDefaults(to, result) : result), metadata };
+  const bare = despiteGaps(from, object, (whole) => withoutUndeclared(to, called(to, forth, whole)));
+  const result = withKept(to, withDefaults(to, bare), given);
+  const returned = despiteGaps(to, result, (whole) => stored(from, back, whole));
+  const annotations = annotationsFor(hop, object, lostOnTheWay(contentOf(object), contentOf(returned)));
+  return { ...withoutAddedDefaults(hop, given, bare, result), metadata: { ...given.metadata, annotations } };
 }
 
-/** Anyone who can edit the object can edit the annotation, and the API server does not check what comes of that. */
-function withKept(kind: Kind, plain: Versioned, text: string | undefined): Versioned {
-  const { success, output } = v.safeParse(KeptSchema, text);
-  if (!success) return plain;
-  const { apiVersion, metadata } = plain;
-  const content = restored(contentOf(plain), output) as Fields;
-  const whole = withDefaults(
-    kind,
-    withoutUndeclared(kind, { ...content, apiVersion, kind: kind.kind, metadata }),
+/**
+ * To find what an apply has dropped, the API server converts the object without those fields. With its default filled
+ * in, such a field would count as still being there, and keep its old value.
+ */
+function withoutAddedDefaults(
+  { from, to }: Hop,
+  given: Versioned,
+  bare: Versioned,
+  result: Versioned,
+): Versioned {
+  const specOf = (object: Versioned): Fields => ({ ...contentOf(object), status: 0 });
+  if (!isDeepStrictEqual(specOf(given), specOf(withDefaults(from, given))))
+    return withoutDefaults(to, result);
+  // An object has no resourceVersion on its way out of etcd, and only then does nobody else fill them in.
+  if (!given.metadata.resourceVersion) return result;
+  return overlap(result, withoutDefaults(to, result), bare) as Versioned;
+}
+
+/** The fields of `whole` that any of the others has too. */
+function overlap(whole: unknown, ...others: unknown[]): unknown {
+  if (!isMap(whole)) return whole;
+  return Object.fromEntries(
+    Object.entries(whole).flatMap(([field, value]) => {
+      const inner = others.map((other) => own(other, field)).filter((each) => each !== undefined);
+      return inner.length > 0 ? [[field, overlap(value, ...inner)]] : [];
+    }),
   );
+}
+
+function annotationsFor(
+  { from, to, isDown }: Hop,
+  object: Versioned,
+  lost: Kept = {},
+): Record<string, string> | undefined {
+  const others = Object.entries(object.metadata.annotations ?? {}).filter(
+    ([key]) => !key.startsWith(prefixOf(from)) && !key.startsWith(prefixOf(to)),
+  );
+  const pieces = piecesOf(lost, !hasGaps(from, object));
+  const all = [...others, ...pieces.map((piece) => annotationOf(prefixOf(from), piece))];
+  if (Buffer.byteLength(all.flat().join('')) <= MAX_ANNOTATION_BYTES)
+    return all.length > 0 ? Object.fromEntries(all) : undefined;
+  // Its older clients can then read it, and cannot write it.
+  if (isDown) return Object.fromEntries([...others, [prefixOf(from) + TOO_LARGE, '']]);
+  const sizeOf = ({ value }: Kept): number => JSON.stringify(value).length;
+  const [largest] = pieces.toSorted((a, b) => sizeOf(b) - sizeOf(a));
+  throw new Error(
+    `Its ${pathText(largest?.path ?? [])} does not fit into the 256 KiB of annotations, and is not thrown away. Release a build whose ${versionOf(to)} has a field for it.`,
+  );
+}
+
+/** The API server does not check what comes of the annotations. */
+function withKept(kind: Kind, plain: Versioned, { metadata }: Versioned): Versioned {
+  const pieces = Object.entries(metadata.annotations ?? {}).flatMap(
+    ([key, text]) => (key.startsWith(prefixOf(kind)) && pieceIn(text)) || [],
+  );
+  if (pieces.length === 0) return plain;
+  const withPieces = (some: readonly Kept[]): Versioned => {
+    const content = restored(contentOf(plain), joined(some)) as Fields;
+    return withDefaults(
+      kind,
+      withoutUndeclared(kind, { ...content, apiVersion: kind.apiVersion, kind: kind.kind, metadata }),
+    );
+  };
+  const whole = withPieces(pieces);
   // An object that was stored under a looser schema may be invalid already, and must lose nothing for that.
-  return hasWrongType(kind, whole) && !hasWrongType(kind, plain) ? plain : whole;
+  if (!hasWrongType(kind, whole) || hasWrongType(kind, plain)) return whole;
+  return withPieces(pieces.filter((piece) => !hasWrongType(kind, withPieces([piece]))));
 }
 
 const hasWrongType = (kind: Kind, object: object): boolean =>

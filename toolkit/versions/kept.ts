@@ -1,4 +1,4 @@
-// What a conversion cannot carry travels in an annotation, and is put back by the conversion the other way.
+// What a conversion cannot carry travels in annotations, and is put back by the conversion the other way.
 import { isDeepStrictEqual } from 'node:util';
 import { itemKeyOf } from '../kinds/differences.js';
 import { type Fields, isMap } from '../kinds/json.js';
@@ -9,7 +9,7 @@ export interface Kept {
   readonly seen?: unknown;
 }
 
-const own = (map: unknown, field: string): unknown =>
+export const own = (map: unknown, field: string): unknown =>
   isMap(map) && Object.hasOwn(map, field) ? map[field] : undefined;
 
 export function lostOnTheWay(value: unknown, seen: unknown): Kept | undefined {
@@ -37,7 +37,7 @@ export function restored(now: unknown, { value, seen }: Kept): unknown {
   return restoredItems(now, value, seen);
 }
 
-/** An item is known by its name, else by being unchanged, else by its place in a list that is as long as before. */
+/** An item is known by its name. Else it is known by being unchanged, by a text that only it has, or by its place. */
 function restoredItems(now: unknown[], value: unknown[], seen: unknown[]): unknown[] {
   // The older version has fewer items, such as only the first. The others follow whatever it has now.
   if (value.length !== seen.length)
@@ -52,8 +52,19 @@ function restoredItems(now: unknown[], value: unknown[], seen: unknown[]): unkno
   const places = now.map((item) =>
     take((index) => (key ? own(seen[index], key) === own(item, key) : isDeepStrictEqual(seen[index], item))),
   );
+  const telling = key ? undefined : tellingFieldOf(seen);
+  for (const [place, item] of now.entries())
+    places[place] ??= take((index) => !!telling && own(seen[index], telling) === own(item, telling));
   return now.map((item, place) => {
     const index = places[place] ?? take((each) => !key && each === place && now.length === seen.length);
     return index === undefined ? item : restored(item, { value: value[index], seen: seen[index] });
+  });
+}
+
+/** A field in which each item has a text of its own, such as a host. */
+function tellingFieldOf(items: readonly unknown[]): string | undefined {
+  return Object.keys(isMap(items[0]) ? items[0] : {}).find((field) => {
+    const texts = items.map((item) => own(item, field)).filter((each) => typeof each === 'string');
+    return new Set(texts).size === items.length;
   });
 }

@@ -1,7 +1,7 @@
 // After an upgrade the leader rewrites all that still names an older version, so that a later release can drop it.
 // It keeps no record of how far it has got. Each step is safe to repeat, and what is left shows in the cluster.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type ManagedFields, union, writersOf } from '../cache/managed-fields.js';
+import { writersOf } from '../cache/managed-fields.js';
 import { at } from '../children/child.js';
 import { backoffMs } from '../client/backoff.js';
 import type { Selection } from '../client/client.js';
@@ -22,6 +22,8 @@ import { type Kind, idOf, resourceOf } from '../kinds/kind.js';
 import { CRDS, type KubeObject, MANAGED_BY, type OwnerReference, keyOf } from '../kinds/resource.js';
 import { olderVersionsOf, versionOf } from '../kinds/versions.js';
 import type { Extension, ExtensionHost } from '../process/extension.js';
+import type { Versioned } from './convert.js';
+import { inCurrentVersion } from './ownership.js';
 
 const WRITES_PER_SECOND = 20;
 const REPORT_EVERY_MS = 10_000;
@@ -191,13 +193,12 @@ class Migration {
   private async objectChores(rewritesAll: boolean): Promise<Chore[]> {
     const { kind, host } = this;
     const served = [kind, ...olderVersionsOf(kind).flatMap((each) => (each.served ? each.kind : []))];
-    // A server-side apply fails on an object whose managedFields name a version that the CRD has lost.
     const isOld = ({ apiVersion }: { apiVersion?: string }): boolean =>
       served.every((each) => each.apiVersion !== apiVersion);
     const write = (latest: KubeObject): Promise<unknown> => {
       // Any write stores the whole object anew. One to its status passes no rule or webhook that guards the spec.
       if (!writersOf(latest).some(isOld)) return host.client.patch(kind, latest, {}, '/status');
-      const managedFields = withCurrentVersion(writersOf(latest), isOld, kind.apiVersion);
+      const managedFields = inCurrentVersion(kind, latest as Versioned, isOld);
       return host.client.patch(kind, latest, { metadata: { managedFields } });
     };
     const objects = await this.list(kind, {}, (object) => rewritesAll || writersOf(object).some(isOld));
@@ -267,18 +268,4 @@ const storedVersionsOf = (crd: KubeObject): string[] => at<string[]>(crd, ['stat
 function childKindsOf(controller: Controller, identity: string): [Kind, string | undefined][] {
   const { owns = [], members } = optionsOf(controller) as ObjectOptions & Partial<GroupOptions>;
   return members ? [[members, undefined]] : owns.map((kind) => [kind, `${MANAGED_BY}=${identity}`]);
-}
-
-/** A field that has been renamed is then nobody's. */
-function withCurrentVersion(
-  entries: readonly ManagedFields[],
-  isOld: (entry: ManagedFields) => boolean,
-  apiVersion: string,
-): ManagedFields[] {
-  const byWriter = new Map<string, ManagedFields>();
-  for (const entry of entries.map((each) => (isOld(each) ? { ...each, apiVersion } : each))) {
-    const id = [entry.manager, entry.operation, entry.subresource, entry.apiVersion].join();
-    byWriter.set(id, { ...entry, fieldsV1: union(byWriter.get(id)?.fieldsV1, entry.fieldsV1) });
-  }
-  return [...byWriter.values()];
 }
