@@ -263,8 +263,8 @@ test("a new version is planned with its own CRDs' defaults, fields and kinds", a
   const next = ['--entry=test/fixtures/next-main.ts'];
   const upgraded = await plan(here, undefined, next);
   expect(upgraded.changes.map(({ fields }) => fields)).toEqual([
-    [{ path: 'data.tier', before: 'none', after: 'lead' }],
     [{ path: 'status.tier', after: 'lead' }],
+    [{ path: 'data.tier', before: 'none', after: 'lead' }],
   ]);
   expect(upgraded.notes.join()).toMatch(/Thing is outdated.*Novelty is missing/);
 
