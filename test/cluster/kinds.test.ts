@@ -182,7 +182,7 @@ test.each([
   const kind = defineKind(options);
   expect(() => crdsOf(kind)).toThrow(message);
 
-  const spec = crdSpecOf({ ...options, ...kind, schema: rootSchemaOf(options) });
+  const spec = crdSpecOf({ ...options, ...kind, schema: rootSchemaOf(options), older: [] });
   const unchecked = { metadata: { name: `${kind.plural}.${options.group}` }, spec };
   await expect(cluster.admin.send('POST', `${CRDS}?dryRun=All`, unchecked)).rejects.toMatchObject({
     status: { code: 422 },

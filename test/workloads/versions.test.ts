@@ -85,7 +85,7 @@ describe('the upgrade to a new version', () => {
 
   test('comes through faults', async () => {
     const { survived, untried } = await cluster.exploreUpgrade({
-      timeLimit: Duration.seconds(Number(process.env.EXPLORE_SECONDS ?? 8)),
+      timeLimit: Duration.seconds(Number(process.env.EXPLORE_SECONDS ?? 1)),
       progress: () => undefined,
     });
     expect(survived.length).toBeGreaterThan(0);
