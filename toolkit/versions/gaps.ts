@@ -3,7 +3,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { schemaOf } from '../kinds/declared.js';
 import { declarationOf } from '../kinds/define-kind.js';
-import { type Fields, isMap } from '../kinds/json.js';
+import { isMap } from '../kinds/json.js';
 import type { Kind } from '../kinds/kind.js';
 import type { Shape } from '../kinds/shape.js';
 
@@ -57,5 +57,5 @@ function common(one: unknown, other: unknown): unknown {
   const fields = Object.keys(one)
     .map((name) => [name, common(one[name], other[name])] as const)
     .filter(([, inner]) => inner !== undefined);
-  return fields.length > 0 ? (Object.fromEntries(fields) as Fields) : undefined;
+  return fields.length > 0 ? Object.fromEntries(fields) : undefined;
 }
