@@ -76,3 +76,6 @@ export function gameOptions(): Option[] {
     new Option('--first-player <1|2>', 'who moves first (default: 1)').argParser(player),
   ];
 }
+
+/** Collects the values of an option that can be given several times. */
+export const repeated = (value: string, before: string[] = []): string[] => [...before, value];

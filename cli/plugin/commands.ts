@@ -13,6 +13,7 @@ import {
   outputFormat,
   player,
   timeoutMs,
+  repeated,
 } from './arguments.js';
 import { backup } from './backup.js';
 import { exportGame } from './export.js';
@@ -193,7 +194,7 @@ export function createProgram(name = 'kubectl tictactoe'): Command {
     .option(
       '-f, --filename <path>',
       'a file or folder of manifests, or - for standard input; repeatable (default: only probe)',
-      (path: string, before: string[] = []) => [...before, path],
+      repeated,
     )
     .option('--since <time>', "count the times from this one, such as the commit's (default: now)", moment)
     .addHelpText(

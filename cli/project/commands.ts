@@ -1,7 +1,7 @@
 // The commands for an operator's own project.
 import type { Command } from 'commander';
 import { OPERATOR_BUNDLE, OPERATOR_ENTRY, bundleOperator } from '../../toolkit/bundle/bundle.js';
-import { namespaceName } from '../plugin/arguments.js';
+import { namespaceName, repeated } from '../plugin/arguments.js';
 import { type Format, serialize } from '../plugin/output.js';
 import { type ConnectionOptions, Session } from '../plugin/session.js';
 import { plain } from '../plugin/terminal.js';
@@ -51,11 +51,7 @@ export function addProjectCommands(program: Command, packageRoot: string): void 
     .description("fail if this project's CRDs would break the objects or the clients of released ones")
     .requiredOption('--against <folder>', 'the released CRDs, such as an earlier dist/install')
     .option('--crds <folder>', "the project's own (default: synthesize them)")
-    .option(
-      '--allow <where>',
-      'accept the change at this place; repeatable',
-      (where: string, before: string[] = []) => [...before, where],
-    )
+    .option('--allow <where>', 'accept the change at this place; repeatable', repeated)
     .action(async (options: CheckOptions) => void (process.exitCode = (await check(options)) ? 0 : 1));
 
   clusterCommand('plan')
@@ -64,7 +60,7 @@ export function addProjectCommands(program: Command, packageRoot: string): void 
     .option(
       '-f, --filename <path>',
       'plan as if this file or folder had been applied; - for standard input; repeatable',
-      (path: string, before: string[] = []) => [...before, path],
+      repeated,
     )
     .option('--entry <file>', "the file that calls the operator's run()", OPERATOR_ENTRY)
     .addHelpText(

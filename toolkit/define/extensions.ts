@@ -1,6 +1,6 @@
 // Parts of the process that only some operators have. Each is loaded by the function that declares a need for it,
 // so a bundler leaves it out of every operator that never calls that function.
-import { type Kind, idOf } from '../kinds/kind.js';
+import { type Kind, distinctKinds, idOf } from '../kinds/kind.js';
 import { needsConversion, olderVersionsOf } from '../kinds/versions.js';
 import { type Controller, isAdmission, namedKindsOf } from './controller.js';
 import type { OperatorOptions } from './operator.js';
@@ -30,9 +30,7 @@ export const CONVERSION_PATH = '/convert';
 export function versionedKindsOf(operator: OperatorOptions, controllers = operator.controllers): Kind[] {
   const foreign = new Set(foreignKindsOf(operator).map(idOf));
   const versioned = controllers.flatMap(namedKindsOf).filter((kind) => olderVersionsOf(kind).length > 0);
-  return [...new Map(versioned.map((kind) => [idOf(kind), kind])).values()].filter(
-    (kind) => !foreign.has(idOf(kind)),
-  );
+  return distinctKinds(versioned).filter((kind) => !foreign.has(idOf(kind)));
 }
 
 /** An install has the CRDs of the controllers that are off too, so it converts those kinds as well. */

@@ -8,7 +8,7 @@ import {
 } from '../define/controller.js';
 import { permissionsOf } from '../define/permissions.js';
 import { declarationOf } from '../kinds/define-kind.js';
-import { type Kind, groupOf, idOf } from '../kinds/kind.js';
+import { type Kind, groupOf, distinctKinds } from '../kinds/kind.js';
 
 const READ = ['get', 'list', 'watch'];
 const WRITE = [...READ, 'create', 'update', 'patch', 'delete', 'deletecollection'];
@@ -56,5 +56,5 @@ function ownKindsOf(controllers: readonly Controller[]): Kind[] {
     .filter((controller) => !isSecondary(controller))
     .flatMap(reconciledKindsOf)
     .filter((kind) => declarationOf(kind) && kind.scope === 'Namespaced');
-  return [...new Map(kinds.map((kind) => [idOf(kind), kind])).values()];
+  return distinctKinds(kinds);
 }

@@ -45,6 +45,11 @@ export function idOf({ apiVersion, kind }: TypeMeta): string {
   return `${apiVersion}/${kind}`;
 }
 
+/** Each kind once. */
+export function distinctKinds<K extends TypeMeta>(kinds: readonly K[]): K[] {
+  return [...new Map(kinds.map((kind) => [idOf(kind), kind])).values()];
+}
+
 /** Empty for the core group. */
 export function groupOf({ apiVersion }: TypeMeta): string {
   return apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));

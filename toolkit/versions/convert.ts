@@ -80,7 +80,10 @@ function take(hop: Hop, given: Versioned): Versioned {
   const result = withKept(to, withDefaults(to, bare), given);
   const returned = despiteGaps(to, result, (whole) => stored(from, back, whole));
   const annotations = annotationsFor(hop, object, lostOnTheWay(contentOf(object), contentOf(returned)));
-  return { ...withoutAddedDefaults(hop, given, bare, result), metadata: { ...given.metadata, annotations } };
+  return {
+    ...withoutAddedDefaults(to, { given, object, bare, result }),
+    metadata: { ...given.metadata, annotations },
+  };
 }
 
 /**
@@ -88,14 +91,11 @@ function take(hop: Hop, given: Versioned): Versioned {
  * in, such a field would count as still being there, and keep its old value.
  */
 function withoutAddedDefaults(
-  { from, to }: Hop,
-  given: Versioned,
-  bare: Versioned,
-  result: Versioned,
+  to: Kind,
+  { given, object, bare, result }: Record<'given' | 'object' | 'bare' | 'result', Versioned>,
 ): Versioned {
-  const specOf = (object: Versioned): Fields => ({ ...contentOf(object), status: 0 });
-  if (!isDeepStrictEqual(specOf(given), specOf(withDefaults(from, given))))
-    return withoutDefaults(to, result);
+  const specOf = (each: Versioned): Fields => ({ ...contentOf(each), status: 0 });
+  if (!isDeepStrictEqual(specOf(given), specOf(object))) return withoutDefaults(to, result);
   // An object has no resourceVersion on its way out of etcd, and only then does nobody else fill them in.
   if (!given.metadata.resourceVersion) return result;
   return overlap(result, withoutDefaults(to, result), bare) as Versioned;

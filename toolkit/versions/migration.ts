@@ -18,7 +18,7 @@ import {
 import { versionedKindsOf } from '../define/extensions.js';
 import { scaled } from '../define/time-scale.js';
 import type { Fields } from '../kinds/json.js';
-import { type Kind, idOf, resourceOf } from '../kinds/kind.js';
+import { type Kind, distinctKinds, idOf, resourceOf } from '../kinds/kind.js';
 import { CRDS, type KubeObject, MANAGED_BY, type OwnerReference, keyOf } from '../kinds/resource.js';
 import { olderVersionsOf, versionOf } from '../kinds/versions.js';
 import type { Extension, ExtensionHost } from '../process/extension.js';
@@ -44,9 +44,7 @@ interface Chore {
 
 export function createExtension(host: ExtensionHost): Extension {
   const named = host.controllers.flatMap(namedKindsOf).filter((kind) => olderVersionsOf(kind).length > 0);
-  const migrations = [...new Map(named.map((kind) => [idOf(kind), kind])).values()].map(
-    (kind) => new Migration(kind, host),
-  );
+  const migrations = distinctKinds(named).map((kind) => new Migration(kind, host));
   host.metrics.gaugeOnScrape(
     'operator_migration_pending_objects',
     'Objects that still have to be rewritten for the current version.',

@@ -9,7 +9,7 @@ import {
 } from '../../define/controller.js';
 import { millisecondsOf } from '../../define/duration.js';
 import { differencesOf, pathText } from '../../kinds/differences.js';
-import { type Kind, idOf } from '../../kinds/kind.js';
+import { type Kind, distinctKinds } from '../../kinds/kind.js';
 import { type KubeObject, keyOf } from '../../kinds/resource.js';
 import { ELECTION_FLAG } from '../operator-process.js';
 import { poll } from '../poll.js';
@@ -41,7 +41,7 @@ export async function exploreUpgrade(
     ...reconciledKindsOf(each),
     ...((optionsOf(each) as ObjectOptions).owns ?? []),
   ]);
-  const kinds = [...new Map(named.map((kind) => [idOf(kind), kind])).values()];
+  const kinds = distinctKinds(named);
   await untilMigrated(rig);
   await rig.operator.stop();
   const restore = await rig.plane.backUp();
