@@ -16,6 +16,7 @@ export { TerminalError, WriteRejected } from './define/errors.js';
 export type { Group, GroupContext } from './define/group-context.js';
 export { withOlderVersion } from './define/older-version.js';
 export { type OperatorDefinition, defineOperator } from './define/operator.js';
+export { secret } from './define/settings.js';
 export type { SourceContext } from './define/source.js';
 export { kinds } from './kinds/built-in.js';
 export type { Kind, ManifestOf, ObjectOf } from './kinds/kind.js';

@@ -14,6 +14,26 @@ export function flagOf(setting: string): string {
   return `--${setting.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
 }
 
+/**
+ * Declares a setting secret. It has no flag: the install names a Secret's key for it in `secretSettings`, and its
+ * value is masked in logs, Events, statuses and plans.
+ *
+ * @example settings: { apiToken: secret(v.string()) }
+ */
+export function secret<Schema extends v.GenericSchema>(schema: Schema): Schema & { readonly secret: true } {
+  return { ...schema, secret: true };
+}
+
+/** Looks inside `v.optional` too. `v.pipe` keeps the mark by itself. */
+export function isSecret(schema: v.GenericSchema): boolean {
+  return 'secret' in schema || ('wrapped' in schema && isSecret(schema.wrapped as v.GenericSchema));
+}
+
+/** The environment variable through which a setting comes from a Secret. */
+export function variableOf(setting: string): string {
+  return `OPERATOR_SETTING_${setting.replace(/[A-Z]/g, '_$&').toUpperCase()}`;
+}
+
 /** The schema inside `v.optional`. */
 export function unwrapped(schema: v.GenericSchema): v.GenericSchema {
   return 'wrapped' in schema ? unwrapped(schema.wrapped as v.GenericSchema) : schema;

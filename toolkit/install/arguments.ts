@@ -1,14 +1,11 @@
 // The operator's command line, as its Deployment states it.
 import { type ChildPolicy, childPolicyArguments } from '../define/child-policy.js';
-import { settingsOf } from '../define/operator.js';
-import { settingArguments } from '../define/settings.js';
 import { NAMESPACE_VARIABLE, type Plan } from './plan.js';
 import { CERTIFICATE_MOUNT } from './webhooks.js';
 
 /** The kubelet fills this in, so the argument follows when kustomize moves the install to another namespace. */
 const OWN_NAMESPACE = `$(${NAMESPACE_VARIABLE})`;
 
-/** Throws if a setting is unknown, missing or invalid. */
 export function argumentsOf(plan: Plan): string[] {
   const { namespace, watchNamespaces, enable, logLevel } = plan;
   const { labels = {}, propagateLabels = [], assignedUser = false, childPods = {} } = plan;
@@ -23,9 +20,7 @@ export function argumentsOf(plan: Plan): string[] {
       : []),
     ...(enable.length > 0 ? [`--enable=${enable.join(',')}`] : []),
     // A doubled dollar sign keeps the kubelet from reading a user's text as a variable.
-    ...[...settingsArguments(plan), ...childPolicyArguments(policy)].map((text) =>
-      text.split('$').join('$$'),
-    ),
+    ...[...plan.settingArguments, ...childPolicyArguments(policy)].map((text) => text.split('$').join('$$')),
   ];
 }
 
@@ -33,15 +28,4 @@ export function argumentsOf(plan: Plan): string[] {
 export function expandArguments(args: readonly string[], namespace: string): string[] {
   const references = new RegExp(`\\$\\$|\\$\\(${NAMESPACE_VARIABLE}\\)`, 'g');
   return args.map((text) => text.replace(references, (match) => (match === '$$' ? '$' : namespace)));
-}
-
-/** A controller that stays off needs none of its settings, but may be given them. */
-function settingsArguments({ operator, controllers, settings = {} }: Plan): string[] {
-  const values = settings as Record<string, unknown>;
-  const needed = settingsOf(controllers);
-  const schemas = Object.entries(settingsOf(operator.controllers)).filter(
-    ([name]) => name in needed || values[name] !== undefined,
-  );
-  const given = Object.entries(values).filter(([, value]) => value !== undefined);
-  return settingArguments(Object.fromEntries(schemas), Object.fromEntries(given));
 }

@@ -5,8 +5,7 @@ import { WEBHOOK_PORT } from '../define/extensions.js';
 import { METRICS_PORT, PROBE_PORT } from '../define/operator.js';
 import { amend } from './amend.js';
 import { argumentsOf } from './arguments.js';
-import { BUNDLE_COMMAND, BUNDLE_MOUNTS, bundleVolumes, packBundle } from './bundle.js';
-import { within } from './checks.js';
+import { BUNDLE_COMMAND, BUNDLE_MOUNTS, type PackedBundle, bundleVolumes } from './bundle.js';
 import { NAMESPACE_VARIABLE, type Plan } from './plan.js';
 import { LINGER_COMMAND, PRE_STOP_COMMAND } from './pre-stop.js';
 import type { InstallObject } from './props.js';
@@ -17,14 +16,12 @@ type Deployment = Extract<InstallObject, { kind: 'Deployment' }>;
 const POD = '/spec/template/spec';
 const CONTAINER = `${POD}/containers/0`;
 
-const PULL_POLICIES = {
-  Always: kplus.ImagePullPolicy.ALWAYS,
-  IfNotPresent: kplus.ImagePullPolicy.IF_NOT_PRESENT,
-  Never: kplus.ImagePullPolicy.NEVER,
-};
-
 /** A preference, so that two replicas still start on a cluster of one node. */
-const SPREAD = { maxSkew: 1, topologyKey: 'kubernetes.io/hostname', whenUnsatisfiable: 'ScheduleAnyway' };
+export const SPREAD = {
+  maxSkew: 1,
+  topologyKey: 'kubernetes.io/hostname',
+  whenUnsatisfiable: 'ScheduleAnyway',
+};
 
 export function addDeployment(scope: Construct, plan: Plan, account: kplus.IServiceAccount): void {
   const { metadata, selector, topologySpreadConstraints = [SPREAD] } = plan;
@@ -37,7 +34,7 @@ export function addDeployment(scope: Construct, plan: Plan, account: kplus.IServ
     serviceAccount: account,
     automountServiceAccountToken: true,
     securityContext: userOf(plan),
-    containers: [within(scope, () => containerOf(plan))],
+    containers: [containerOf(plan)],
   });
   deployment.select(kplus.LabelSelector.of({ labels: selector }));
 
@@ -60,7 +57,7 @@ export function addDeployment(scope: Construct, plan: Plan, account: kplus.IServ
     }),
   );
 
-  const bundle = plan.bundle === undefined ? undefined : addBundle(scope, plan, plan.bundle);
+  const bundle = plan.packedBundle && addBundle(scope, plan, plan.packedBundle);
   amend<Deployment>(deployment, (json) => {
     addPodSettings(json, plan, bundle);
     dropUnstored(json);
@@ -77,8 +74,8 @@ function containerOf(plan: Plan): kplus.ContainerProps {
   return {
     name: 'operator',
     image: plan.image,
-    imagePullPolicy: PULL_POLICIES[plan.imagePullPolicy ?? 'IfNotPresent'],
-    command: plan.bundle === undefined ? undefined : BUNDLE_COMMAND,
+    imagePullPolicy: (plan.imagePullPolicy ?? 'IfNotPresent') as kplus.ImagePullPolicy,
+    command: plan.packedBundle && BUNDLE_COMMAND,
     args: argumentsOf(plan),
     ports: [
       { name: 'metrics', number: METRICS_PORT },
@@ -99,8 +96,7 @@ function quantitiesOf(amounts: Readonly<Record<string, string | number>> = {}): 
 }
 
 /** Returns the name of the ConfigMap. */
-function addBundle(scope: Construct, { metadata }: Plan, path: string): string {
-  const { hash, content } = within(scope, () => packBundle(path));
+function addBundle(scope: Construct, { metadata }: Plan, { hash, content }: PackedBundle): string {
   const name = `${metadata.name}-${hash}`;
   return new kplus.k8s.KubeConfigMap(scope, 'bundle', { metadata: { ...metadata, name }, ...content }).name;
 }
@@ -116,7 +112,7 @@ function addPodSettings({ spec }: Deployment, plan: Plan, bundle: string | undef
   merge(pod, { imagePullSecrets, nodeSelector, tolerations, affinity, priorityClassName });
   merge(pod, { volumes: plan.volumes });
   merge(container, { env: plan.env, volumeMounts: plan.volumeMounts });
-  if (plan.watchNamespaces.includes(plan.namespace)) merge(container, { env: [ownNamespace] });
+  if (plan.watchesOwnNamespace) merge(container, { env: [ownNamespace] });
   if (plan.hasWebhooks && plan.webhookCertificate) {
     const { secretName } = plan.webhookCertificate;
     merge(pod, { volumes: [{ name: CERTIFICATE_MOUNT.name, secret: { secretName } }] });

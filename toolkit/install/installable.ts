@@ -23,9 +23,22 @@ type Inputs<S> = { readonly [Name in keyof S]?: InputOf<S[Name]> } & {
   readonly [Name in keyof S as undefined extends InputOf<S[Name]> ? never : Name]: InputOf<S[Name]>;
 };
 
-/** The settings of all of an operator's controllers, as an install gives them. */
-export type SettingsOf<C extends AnyController> = (
-  C extends unknown ? (settings: Inputs<NonNullable<C['settings']>>) => void : never
-) extends (settings: infer All) => void
+type Secret = { readonly secret: true } | { readonly wrapped: { readonly secret: true } };
+
+type Public<S> = { [Name in keyof S as S[Name] extends Secret ? never : Name]: S[Name] };
+
+type Intersection<Union> = (Union extends unknown ? (each: Union) => void : never) extends (
+  all: infer All,
+) => void
   ? All
   : never;
+
+/** The settings of all of an operator's controllers that an install states in the open. */
+export type SettingsOf<C extends AnyController> = Intersection<
+  C extends unknown ? Inputs<Public<NonNullable<C['settings']>>> : never
+>;
+
+/** Those and the secret ones, for a test or a Pulumi program, which put the latter into a Secret. */
+export type AllSettingsOf<C extends AnyController> = Intersection<
+  C extends unknown ? Inputs<NonNullable<C['settings']>> : never
+>;

@@ -10,8 +10,17 @@ import {
   enabledControllers,
   optionalNamesOf,
 } from '../define/operator.js';
-import { BUNDLE_MOUNTS, DEFAULT_RUNTIME_IMAGE } from './bundle.js';
-import { checkAtLeast, checkChoice, checkImage, checkNamespaceName, checkShape, fail } from './checks.js';
+import { BUNDLE_MOUNTS, DEFAULT_RUNTIME_IMAGE, type PackedBundle, packBundle } from './bundle.js';
+import {
+  checkAtLeast,
+  checkChoice,
+  checkImage,
+  checkNamespaceName,
+  checkShape,
+  fail,
+  within,
+} from './checks.js';
+import { deliverSettings } from './given-settings.js';
 import type { InstallOptions, PodOptions } from './props.js';
 import { amountOf } from '../kinds/quantity.js';
 import { PROP_SCHEMAS } from './prop-schemas.js';
@@ -23,7 +32,7 @@ export const NAME_LABEL = 'app.kubernetes.io/name';
 export const NAMESPACE_VARIABLE = 'OPERATOR_NAMESPACE';
 
 /** docs/performance.md derives these. A CPU limit would only throttle Lease renewal during a burst. */
-const RESOURCES = { requests: { cpu: '50m', memory: '128Mi' }, limits: { memory: '256Mi' } };
+export const RESOURCES = { requests: { cpu: '50m', memory: '128Mi' }, limits: { memory: '256Mi' } };
 
 export interface AnyInstallProps extends InstallOptions {
   readonly operator: OperatorDefinition;
@@ -49,6 +58,10 @@ export type Plan = AnyInstallProps &
     /** Those that run. */
     readonly controllers: readonly Controller[];
     readonly hasWebhooks: boolean;
+    /** Whether `watchNamespaces` names the operator's own. */
+    readonly watchesOwnNamespace: boolean;
+    readonly settingArguments: readonly string[];
+    readonly packedBundle?: PackedBundle;
     readonly selector: Record<string, string>;
     /** For the objects in the operator's namespace that are named after it. */
     readonly metadata: { name: string; namespace: string; labels: Record<string, string> };
@@ -57,12 +70,17 @@ export type Plan = AnyInstallProps &
 /** Fills in the defaults and refuses what could not run. */
 export function planOf(construct: Construct, props: AnyInstallProps): Plan {
   checkShape(construct, v.partial(v.object(PROP_SCHEMAS)), props);
-  const { operator, resources } = props;
+  const { operator, resources, bundle } = props;
   const { name } = operator;
   const namespace = props.namespace ?? Chart.of(construct).namespace ?? name;
   const enable = [...new Set(props.enable)];
   const selector = { [NAME_LABEL]: name };
   const serviceMonitor = props.serviceMonitor ?? props.prometheusRule ?? false;
+  checkEnable(construct, operator, enable);
+  if (props.bundle !== undefined && props.image !== undefined)
+    fail(construct, 'Set image or bundle, not both.');
+  const controllers = enabledControllers(operator, enable);
+  const settings = within(construct, () => deliverSettings(props, controllers));
   const plan: Plan = {
     ...props,
     name,
@@ -79,8 +97,12 @@ export function planOf(construct: Construct, props: AnyInstallProps): Plan {
     watchNamespaces: [...new Set(props.watchNamespaces)],
     logLevel: props.logLevel ?? 'info',
     enable,
-    controllers: enabledControllers(operator, enable),
-    hasWebhooks: hasWebhooks(operator, enabledControllers(operator, enable)),
+    controllers,
+    hasWebhooks: hasWebhooks(operator, controllers),
+    watchesOwnNamespace: props.watchNamespaces?.includes(namespace) ?? false,
+    settingArguments: settings.args,
+    env: [...(props.env ?? []), ...settings.env],
+    packedBundle: bundle === undefined ? undefined : within(construct, () => packBundle(bundle)),
     resources: {
       requests: { ...RESOURCES.requests, ...resources?.requests },
       limits: { ...RESOURCES.limits, ...resources?.limits },
@@ -89,13 +111,10 @@ export function planOf(construct: Construct, props: AnyInstallProps): Plan {
     metricsService: props.metricsService ?? serviceMonitor,
   };
 
-  checkEnable(construct, operator, enable);
   checkChoice(construct, 'logLevel', plan.logLevel, LOG_LEVELS);
   checkAtLeast(construct, 'replicas', plan.replicas, 0);
   checkNamespaces(construct, plan, props);
   checkPod(construct, plan);
-  if (props.bundle !== undefined && props.image !== undefined)
-    fail(construct, 'Set image or bundle, not both.');
   if (plan.serviceMonitor && !plan.metricsService) {
     fail(construct, 'serviceMonitor needs the metrics Service. Remove metricsService: false.');
   }

@@ -20,12 +20,14 @@ const POD = {
 };
 
 const Annotations = mapOf(Text, LabelKey);
+const SecretKey = v.pipe(Text, v.regex(/^[-.\w]+$/, 'Use letters, digits, "-", "_" and ".".'));
 const Ports = v.optional(v.array(strict('NetworkPolicyPort')));
 const NetworkPorts = v.strictObject({ ingressPorts: Ports, egressPorts: Ports });
 
 /** The schema of each prop that is not one of the install's few plain names and numbers. */
 export const PROP_SCHEMAS = {
   ...POD,
+  secretSettings: mapOf(v.strictObject({ name: Name, key: SecretKey })),
   env: v.array(strict('EnvVar')),
   volumes: v.array(strict('Volume')),
   volumeMounts: v.array(strict('VolumeMount')),

@@ -157,6 +157,12 @@ export interface InstallOptions extends ObjectOptions, PodOptions, WebhookOption
   /** @default 'info' */
   readonly logLevel?: 'debug' | 'info' | 'warn' | 'error';
 
+  /**
+   * The settings that come from a Secret in the operator's namespace, each with that Secret's name and key. A setting
+   * that is declared secret has to be given here, and any other may be.
+   */
+  readonly secretSettings?: Readonly<Record<string, { readonly name: string; readonly key: string }>>;
+
   /** Environment variables for the operator. */
   readonly env?: Shape<k8s.EnvVar[]>;
   /** Volumes for the operator's pod. */

@@ -3,7 +3,7 @@ import { k8s } from 'cdk8s-plus-27';
 import type { Construct } from 'constructs';
 import type { Rule } from '../define/controller.js';
 import { versionedKindsOf } from '../define/extensions.js';
-import { migrationPermissions, permissionsOf } from '../define/permissions.js';
+import { type Permission, migrationPermissions, permissionsOf } from '../define/permissions.js';
 import { fail } from './checks.js';
 import { dropNamespace } from './cluster-scoped.js';
 import { editorRules, viewerRules } from './people.js';
@@ -24,16 +24,20 @@ interface Role {
 
 const RBAC_GROUP = 'rbac.authorization.k8s.io';
 
+/** Neither of the first two can hold a dot, so no two installs share a name. */
+export function roleName(namespace: string, operator: string, purpose: RolePurpose): string {
+  return `${namespace}.${operator}.${purpose}`;
+}
+
 export function addRbac(scope: Construct, plan: Plan, nameOf: (purpose: RolePurpose) => string): void {
   const { name, namespace, watchNamespaces, controllers, aggregateRoles = true } = plan;
   const subject = { kind: 'ServiceAccount', name, namespace };
   const certificate = certificateRules(plan);
-  const permissions = permissionsOf(controllers, [
-    ...versionedKindsOf(plan.operator, controllers).flatMap((kind) =>
-      migrationPermissions(kind, watchNamespaces.length === 0),
-    ),
-    ...certificate.global.map((rule) => ({ ...rule, clusterWide: true })),
-  ]);
+  // The rules have one order whichever controllers are on, so that a chart can switch each on and off in its place.
+  const needed = new Set(permissionsFor(plan).map((each) => JSON.stringify(each)));
+  const permissions = permissionsFor({ ...plan, controllers: plan.operator.controllers }).filter((each) =>
+    needed.has(JSON.stringify(each)),
+  );
   const unnamed = permissions.find(({ resourceNames }) => resourceNames?.length === 0);
   if (unnamed) {
     fail(
@@ -60,6 +64,16 @@ export function addRbac(scope: Construct, plan: Plan, nameOf: (purpose: RolePurp
     { name: nameOf('leader-election'), rules: [...leaseRules(name), ...certificate.local], subject },
     namespace,
   );
+}
+
+function permissionsFor(plan: Plan): Permission[] {
+  const { operator, controllers, watchNamespaces } = plan;
+  return permissionsOf(controllers, [
+    ...versionedKindsOf(operator, controllers).flatMap((kind) =>
+      migrationPermissions(kind, watchNamespaces.length === 0),
+    ),
+    ...certificateRules(plan).global.map((rule) => ({ ...rule, clusterWide: true })),
+  ]);
 }
 
 /** RBAC cannot limit `create` to a name. */

@@ -1,0 +1,52 @@
+// An operator's own settings reach its pod as arguments, or from a Secret as environment variables.
+import type { Controller } from '../define/controller.js';
+import { type OperatorDefinition, settingsOf } from '../define/operator.js';
+import { isSecret, problemWith, settingArguments, variableOf } from '../define/settings.js';
+import type { InstallOptions } from './props.js';
+
+interface Given extends Pick<InstallOptions, 'secretSettings'> {
+  readonly operator: OperatorDefinition;
+  readonly settings?: unknown;
+}
+
+/** Throws if a setting is unknown, missing, invalid, or given in the open although it is secret. */
+export function deliverSettings(
+  { operator, settings = {}, secretSettings = {} }: Given,
+  running: readonly Controller[],
+): { args: string[]; env: NonNullable<InstallOptions['env']> } {
+  const schemas = settingsOf(operator.controllers);
+  const values = Object.fromEntries(
+    Object.entries(settings as object).filter(([, value]) => value !== undefined),
+  );
+  const unknown = Object.keys(secretSettings).find((name) => !Object.hasOwn(schemas, name));
+  if (unknown !== undefined) {
+    const known = Object.keys(schemas).join(', ') || 'none';
+    throw new Error(
+      `secretSettings names ${JSON.stringify(unknown)}, which is no setting. This operator has: ${known}.`,
+    );
+  }
+
+  // A controller that stays off needs none of its settings, but may be given them.
+  const needed = settingsOf(running);
+  const open = Object.entries(schemas).filter(([name, schema]) => {
+    const isGiven = Object.hasOwn(values, name);
+    if (Object.hasOwn(secretSettings, name)) {
+      if (isGiven) throw new Error(`${name} is in both settings and secretSettings. Remove one of the two.`);
+      return false;
+    }
+    const isUsed = isGiven || Object.hasOwn(needed, name);
+    if (isSecret(schema) && isUsed && (isGiven || problemWith(schema, undefined)))
+      throw new Error(adviceOnSecret(name));
+    return isUsed;
+  });
+  return {
+    args: settingArguments(Object.fromEntries(open), values),
+    env: Object.keys(schemas)
+      .filter((name) => Object.hasOwn(secretSettings, name))
+      .map((name) => ({ name: variableOf(name), valueFrom: { secretKeyRef: secretSettings[name] } })),
+  };
+}
+
+export function adviceOnSecret(name: string): string {
+  return `The setting ${name} is secret. Put it into a Secret, and give that Secret's name and key in secretSettings.${name}.`;
+}
