@@ -34,7 +34,10 @@ const DECLARATIONS = RUNTIME.slice(0, RUNTIME.indexOf('client'));
 const TOOLKIT = {
   ...Object.fromEntries(RUNTIME.map((folder, index) => [folder, RUNTIME.slice(0, index)])),
   install: DECLARATIONS,
+  helm: [...DECLARATIONS, 'install'],
+  delivery: [...DECLARATIONS, 'install', 'helm'],
   pulumi: [...DECLARATIONS, 'install'],
+  stack: [...DECLARATIONS, 'client', 'install', 'pulumi'],
   bundle: [...DECLARATIONS, 'client'],
   versions: RUNTIME,
   webhooks: [...RUNTIME, 'versions'],
@@ -47,7 +50,10 @@ function toolkitLayer([folder, allowed]) {
   const others = Object.keys(TOOLKIT).filter((each) => each !== folder && !allowed.includes(each));
   return layer([`toolkit/${folder}/**`], {
     folders: [...OUTSIDE_TOOLKIT, ...others],
-    packages: ['(\\.\\./)+(toolkit/)?index\\.js$', ...(folder === 'pulumi' ? [] : ['@pulumi/'])],
+    packages: [
+      '(\\.\\./)+(toolkit/)?index\\.js$',
+      ...(['pulumi', 'stack'].includes(folder) ? [] : ['@pulumi/']),
+    ],
     why: `Of this project, toolkit/${folder} imports only from: ${[folder, ...allowed].join(', ')}.`,
   });
 }
