@@ -24,9 +24,11 @@ export async function develop(): Promise<void> {
       if (!isBundled) throw new SetupError('Cannot bundle the operator. Correct the error above.');
       step('Applying dist/install and dist/samples');
       synthesize();
-      const workload = await applyInstall(plane, manifestsIn('dist/install'));
-      const successor = await OperatorProcess.of(plane, workload);
       const samples = manifestsIn('dist/samples');
+      // The operator may need one of them to start.
+      const secrets = samples.filter(({ apiVersion, kind }) => apiVersion === 'v1' && kind === 'Secret');
+      const workload = await applyInstall(plane, [...manifestsIn('dist/install'), ...secrets], process.env);
+      const successor = await OperatorProcess.of(plane, workload);
       if (operator) {
         await operator.stop();
       } else {

@@ -12,7 +12,7 @@ import { WRITE_LOOP } from '../define/readiness.js';
 import type { Kind } from '../kinds/kind.js';
 import { type Key, type KubeObject, type ObjectName, keyOf, nameOf } from '../kinds/resource.js';
 import { loggable } from '../telemetry/loggable.js';
-import { Secrets } from '../telemetry/secrets.js';
+import type { Secrets } from '../telemetry/secrets.js';
 import type { Brake, Verdict } from './brake.js';
 import { Braked } from './failures.js';
 import { otherWriter } from './other-writer.js';
@@ -57,7 +57,7 @@ export class Pass {
     readonly cause: Cause,
     readonly host: PassHost,
   ) {
-    this.secrets = new Secrets(key);
+    this.secrets = host.secrets.startFor(key);
   }
 
   /** Made on demand, since most passes never use it. */

@@ -68,7 +68,7 @@ export interface Occurrence {
 
 /** What every kind of controller is handed. It is valid until the pass ends. */
 export interface BaseContext<Settings> {
-  /** The controller's settings, from the operator's flags. */
+  /** The controller's settings, from the operator's flags and Secrets. */
   readonly settings: Settings;
   readonly log: Logger;
   /** Aborts at shutdown, when the pass times out and when the Lease is lost. Hand it to whatever can be slow. */

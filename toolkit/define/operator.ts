@@ -2,7 +2,7 @@
 import { groupOf } from '../kinds/kind.js';
 import { isNamespaceName } from '../kinds/names.js';
 import { type Controller, identityOf, isSecondary, optionsOf, reconciledKindsOf } from './controller.js';
-import { type SettingSchemas, flagOf } from './settings.js';
+import { type SettingSchemas, flagOf, holdsSecret, isSecret } from './settings.js';
 
 export const METRICS_PORT = 8080;
 export const PROBE_PORT = 8081;
@@ -113,6 +113,9 @@ export function settingsOf(controllers: readonly Controller[]): SettingSchemas {
       throw new Error(
         `The flag ${flagOf(name)} means something else to every operator. Rename the setting ${name}.`,
       );
+    }
+    if (!isSecret(schema) && holdsSecret(schema)) {
+      throw new Error(`Only a part of the setting ${name} is secret. Put secret() around its whole schema.`);
     }
     if (Object.hasOwn(all, name) && all[name] !== schema) {
       throw new Error(`Two controllers declare the setting ${name}. Rename one, or share one schema.`);

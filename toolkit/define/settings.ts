@@ -1,5 +1,6 @@
 // A controller's settings are declared once. This turns them into flags, and values into arguments.
 import * as v from 'valibot';
+import type { Fields } from '../kinds/json.js';
 
 /**
  * Settings by their camelCase name, each a valibot schema. `registryUrl` becomes the flag `--registry-url`, with
@@ -29,9 +30,24 @@ export function isSecret(schema: v.GenericSchema): boolean {
   return 'secret' in schema || ('wrapped' in schema && isSecret(schema.wrapped as v.GenericSchema));
 }
 
+/** Whether `secret` marks this schema or any part of it. */
+export function holdsSecret(schema: unknown): boolean {
+  if (typeof schema !== 'object' || !schema) return false;
+  if (Array.isArray(schema)) return schema.some(holdsSecret);
+  const { secret, entries = {}, wrapped, item, items, key, value, rest, options, pipe } = schema as Fields;
+  const parts = [Object.values(entries as object), wrapped, item, items, key, value, rest, options, pipe];
+  return secret === true || holdsSecret(parts);
+}
+
+const VARIABLE_PREFIX = 'OPERATOR_SETTING_';
+
+export function isSettingVariable(name: string): boolean {
+  return name.startsWith(VARIABLE_PREFIX);
+}
+
 /** The environment variable through which a setting comes from a Secret. */
 export function variableOf(setting: string): string {
-  return `OPERATOR_SETTING_${setting.replace(/[A-Z]/g, '_$&').toUpperCase()}`;
+  return VARIABLE_PREFIX + setting.replace(/[A-Z]/g, '_$&').toUpperCase();
 }
 
 /** The schema inside `v.optional`. */
@@ -51,7 +67,7 @@ export function valueOf(schema: v.GenericSchema, text: string): unknown {
   return success && v.is(schema, output) ? output : text;
 }
 
-function textOf(schema: v.GenericSchema, value: unknown): string {
+export function textOf(schema: v.GenericSchema, value: unknown): string {
   return typeof value === 'string' && valueOf(schema, value) === value ? value : JSON.stringify(value);
 }
 

@@ -23,7 +23,7 @@ type Inputs<S> = { readonly [Name in keyof S]?: InputOf<S[Name]> } & {
   readonly [Name in keyof S as undefined extends InputOf<S[Name]> ? never : Name]: InputOf<S[Name]>;
 };
 
-type Secret = { readonly secret: true } | { readonly wrapped: { readonly secret: true } };
+type Secret = { readonly secret: true } | { readonly wrapped: Secret };
 
 type Public<S> = { [Name in keyof S as S[Name] extends Secret ? never : Name]: S[Name] };
 

@@ -46,6 +46,7 @@ export function changesIn(
   server: DryRun,
   authors: ReadonlyMap<string, Authorship>,
   maskIn: (text: string, namespace: string) => string,
+  ofSettings: Secrets,
 ): PlannedChange[] {
   const authorOf = (entry: Entry | undefined): Authorship | undefined =>
     entry && (authors.get(entryId(entry)) ?? authorOf(entry.wentWith));
@@ -66,9 +67,11 @@ export function changesIn(
           : 'replace';
     const differences = action === 'delete' ? [] : differencesFor(entry, action, notes);
     const mask = (text: string): string =>
-      [...(author?.masks ?? [])].reduce(
-        (rest, each) => each(rest),
-        maskIn(replaced.mask(text), name.namespace),
+      ofSettings.mask(
+        [...(author?.masks ?? [])].reduce(
+          (rest, each) => each(rest),
+          maskIn(replaced.mask(text), name.namespace),
+        ),
       );
     const why = wentWith ? `it goes with the ${wentWith.kind.kind} ${wentWith.name.name}` : author?.why;
     const goes = action === 'delete' || action === 'replace';
@@ -79,11 +82,11 @@ export function changesIn(
       effects: effectsOf(entry, action, differences),
       fields: differences.map((difference) => shown(difference, isSecret(entry), mask)),
       reason: goes
-        ? why
+        ? why && mask(why)
         : entry.wasStopped && differences.length === 0
           ? 'it is scaled to 0 and back'
           : undefined,
-      unchecked: action === 'delete' ? undefined : notes?.unchecked,
+      unchecked: action === 'delete' ? undefined : notes?.unchecked && mask(notes.unchecked),
     };
   });
   return changes

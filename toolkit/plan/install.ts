@@ -1,6 +1,7 @@
 // Finds the operator's Deployment. Its flags decide much of what a pass writes, such as labels and images.
 import type { Client } from '../client/client.js';
 import { SetupError, hasCode } from '../client/errors.js';
+import { isSettingVariable } from '../define/settings.js';
 import { expandArguments } from '../install/arguments.js';
 import { NAMESPACE_VARIABLE, NAME_LABEL } from '../install/plan.js';
 import { kinds } from '../kinds/built-in.js';
@@ -10,10 +11,17 @@ import type { PlanRequest } from './protocol.js';
 
 type Deployment = ObjectOf<typeof kinds.Deployment>;
 
+type Container = NonNullable<NonNullable<Deployment['spec']>['template']['spec']>['containers'][number];
+
+export type Variable = NonNullable<Container['env']>[number];
+
 export interface Install {
   /** Completes "with the flags of ...". */
   readonly source: string;
   readonly args: readonly string[];
+  readonly env: readonly Variable[];
+  /** Where the Secrets of `env` are. */
+  readonly namespace: string;
   readonly notes: readonly string[];
 }
 
@@ -26,26 +34,31 @@ export const isDeploymentOf = (operator: string, manifest: Fields): boolean =>
 export async function installOf(operator: string, client: Client, request: PlanRequest): Promise<Install> {
   const among = (manifests: readonly Fields[]): Deployment[] =>
     manifests.filter((each) => isDeploymentOf(operator, each)) as unknown as Deployment[];
+  const from = (source: string, deployment: Deployment, ...advice: string[]): Install => ({
+    source,
+    args: argumentsOf(deployment),
+    env: variablesOf(deployment),
+    namespace: deployment.metadata.namespace || request.defaultNamespace,
+    notes: [...notesOn(deployment), ...advice],
+  });
   const given = choose(among(request.files.map(([, manifest]) => manifest)), request);
-  if (given)
-    return { source: 'the Deployment in the files', args: argumentsOf(given), notes: notesOn(given) };
+  if (given) return from('the Deployment in the files', given);
 
   const [synthesized] = among(request.synthesized);
   const live = choose(await listDeployments(operator, client, request), request);
   if (live) {
     const isOutdated = synthesized && argumentsOf(synthesized).join() !== argumentsOf(live).join();
     const advice = 'dist/install has other flags than the cluster. To plan with those, add -f dist/install.';
-    const notes = [...notesOn(live), ...(isOutdated ? [advice] : [])];
-    return {
-      source: `the Deployment ${live.metadata.namespace}/${operator}`,
-      args: argumentsOf(live),
-      notes,
-    };
+    return from(
+      `the Deployment ${live.metadata.namespace}/${operator}`,
+      live,
+      ...(isOutdated ? [advice] : []),
+    );
   }
-  if (synthesized)
-    return { source: 'dist/install', args: argumentsOf(synthesized), notes: notesOn(synthesized) };
+  if (synthesized) return from('dist/install', synthesized);
   const advice = `No Deployment of ${operator} was found. If it runs with flags, give --operator-namespace, or put them after "--".`;
-  return { source: 'the command line', args: [], notes: request.flags.length > 0 ? [] : [advice] };
+  const notes = request.flags.length > 0 ? [] : [advice];
+  return { source: 'the command line', args: [], env: [], namespace: request.defaultNamespace, notes };
 }
 
 async function listDeployments(
@@ -96,11 +109,17 @@ function argumentsOf({ metadata, spec }: Deployment): string[] {
   return expandArguments(spec?.template.spec?.containers[0]?.args ?? [], metadata.namespace);
 }
 
-/** They are not taken over, since a variable such as NODE_OPTIONS would run a cluster's code on this machine. */
-function notesOn({ spec }: Deployment): string[] {
-  const unset = (spec?.template.spec?.containers[0]?.env ?? [])
+function variablesOf({ spec }: Deployment): readonly Variable[] {
+  return spec?.template.spec?.containers[0]?.env ?? [];
+}
+
+/** Only settings are taken over, since a variable such as NODE_OPTIONS would run a cluster's code on this machine. */
+function notesOn(deployment: Deployment): string[] {
+  const unset = variablesOf(deployment)
     .map(({ name }) => name)
-    .filter((name) => name !== NAMESPACE_VARIABLE && process.env[name] === undefined);
+    .filter(
+      (name) => name !== NAMESPACE_VARIABLE && !isSettingVariable(name) && process.env[name] === undefined,
+    );
   return unset.length > 0
     ? [`The install sets ${unset.join(', ')}. Export what the controllers read of that.`]
     : [];

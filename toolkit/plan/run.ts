@@ -12,12 +12,13 @@ import {
   namedKindsOf,
   optionsOf,
 } from '../define/controller.js';
-import { type OperatorDefinition, enabledControllers } from '../define/operator.js';
+import { type OperatorDefinition, enabledControllers, settingsOf } from '../define/operator.js';
 import { kinds } from '../kinds/built-in.js';
 import { idOf } from '../kinds/kind.js';
-import { childPolicyOf, parseFlags } from '../process/flags.js';
+import { childPolicyOf, parseArguments } from '../process/flags.js';
 import { Rehearsal, assumptionsAbout } from '../simulation/rehearsal.js';
 import { createLogger } from '../telemetry/logger.js';
+import { RecentSecrets } from '../telemetry/secrets.js';
 import { changesIn } from './changes.js';
 import { differingCrds } from './crds.js';
 import { DryRun } from './dry-run.js';
@@ -27,10 +28,14 @@ import { maskForNamespaces } from './masks.js';
 import { notesOn } from './notes.js';
 import { Passes } from './passes.js';
 import { problemsOf } from './problems.js';
-import { PLANNER, type Plan, type PlanMessage, type PlanRequest } from './protocol.js';
+import { PLANNER, type Plan, type PlanMessage, type PlanProblem, type PlanRequest } from './protocol.js';
+import { settingsFor } from './settings.js';
 
 const send = (message: PlanMessage): Promise<unknown> =>
   new Promise((resolve) => process.send?.(message, resolve));
+
+/** For what is said outside any pass. It learns the settings once the plan has found them. */
+let secrets = new RecentSecrets([]);
 
 export async function runOperator(operator: OperatorDefinition): Promise<never> {
   void send({ isListening: true });
@@ -40,7 +45,7 @@ export async function runOperator(operator: OperatorDefinition): Promise<never> 
   await send(
     await plan(operator, request).then(
       (plan) => ({ plan }),
-      (error) => ({ error: messageOf(error) }),
+      (error) => ({ error: secrets.mask(messageOf(error)) }),
     ),
   );
   process.exit(0);
@@ -51,7 +56,7 @@ async function plan(operator: OperatorDefinition, request: PlanRequest): Promise
   const { namespace } = request;
   const client = connect(request.kubeconfig);
   const install = await installOf(name, client, request);
-  const flags = parseFlags(operator, ['', '', ...install.args, ...request.flags]);
+  const flags = parseArguments(operator, ['', '', ...install.args, ...request.flags]);
   const served = flags.namespace;
   const checkServed = (each: string | undefined): void => {
     if (each && served.length > 0 && !served.includes(each))
@@ -62,8 +67,21 @@ async function plan(operator: OperatorDefinition, request: PlanRequest): Promise
   checkServed(namespace);
 
   const controllers = enabledControllers(operator, flags.enable ?? []).filter((each) => !isAdmission(each));
+  const found = await settingsFor(settingsOf(controllers), flags, install, client);
+  const heading = { operator: name, flagsFrom: install.source };
+  if ('lacking' in found) {
+    const problems = found.lacking.map((message): PlanProblem => ({
+      type: 'unplanned',
+      object: null,
+      message,
+      isNew: true,
+    }));
+    return { ...heading, objects: 0, changes: [], problems, notes: install.notes };
+  }
+  secrets = new RecentSecrets(found.concealed);
+
   const crds = await differingCrds(client, operator, controllers);
-  const passes = new Passes((stray) => void send({ stray }));
+  const passes = new Passes((stray) => void send({ stray: secrets.mask(stray) }));
   const server = new DryRun(client, {
     ...assumptionsAbout(name, controllers),
     crds,
@@ -82,7 +100,8 @@ async function plan(operator: OperatorDefinition, request: PlanRequest): Promise
   const rehearsal = new Rehearsal(controllers, server, {
     name,
     namespaces: served,
-    settings: flags.settings,
+    settings: found.settings,
+    secrets,
     policy: childPolicyOf(flags),
     log: createLogger(
       request.flags.some((flag) => flag.startsWith('--log-level')) ? flags.logLevel : 'silent',
@@ -104,13 +123,16 @@ async function plan(operator: OperatorDefinition, request: PlanRequest): Promise
     client,
     new Set(readsSecrets ? written.map(({ name }) => name.namespace) : []),
   );
-  const changes = changesIn(server, passes.authors, mask);
+  const ofSettings = secrets.startFor();
+  const changes = changesIn(server, passes.authors, mask, ofSettings);
   return {
-    operator: name,
-    flagsFrom: install.source,
+    ...heading,
     objects: passes.subjects.size,
     changes,
-    problems: problemsOf(passes.subjects.values(), changes),
+    problems: problemsOf(passes.subjects.values(), changes).map((problem) => ({
+      ...problem,
+      message: ofSettings.mask(problem.message),
+    })),
     notes: [...install.notes, ...notesOn({ crds, server, rehearsal, changes })],
   };
 }

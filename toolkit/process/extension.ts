@@ -3,6 +3,7 @@ import type { Client } from '../client/client.js';
 import type { Controller } from '../define/controller.js';
 import type { OperatorDefinition } from '../define/operator.js';
 import type { Logger } from '../telemetry/logger.js';
+import type { RecentSecrets } from '../telemetry/secrets.js';
 import type { Flags } from './flags.js';
 import type { Metrics } from './metrics.js';
 
@@ -18,6 +19,7 @@ export interface ExtensionHost {
   /** For what every replica has to be able to write. */
   readonly anyReplica: Client;
   readonly metrics: Metrics;
+  readonly secrets: RecentSecrets;
   readonly log: Logger;
 }
 

@@ -13,9 +13,19 @@ import {
   optionalNamesOf,
   settingsOf,
 } from '../define/operator.js';
-import { flagOf, itemSchemaOf, problemWith, unwrapped, valueOf } from '../define/settings.js';
+import {
+  flagOf,
+  isSecret,
+  itemSchemaOf,
+  problemWith,
+  unwrapped,
+  valueOf,
+  variableOf,
+} from '../define/settings.js';
 import { LABEL_RULE, NAMESPACE_RULE, isLabelKey, isLabelValue, isNamespaceName } from '../kinds/names.js';
+import { messageOf } from '../telemetry/loggable.js';
 import type { BindAddress } from './endpoints.js';
+import { type Settings, type Variables, adviceOnVariable, readSettings } from './settings.js';
 
 interface CommonFlags {
   readonly metricsBindAddress: BindAddress | false;
@@ -34,13 +44,28 @@ interface CommonFlags {
   readonly webhookCertDir?: string;
 }
 
-export interface Flags extends CommonFlags {
-  /** Those of the enabled controllers, with their defaults. */
-  readonly settings: Readonly<Record<string, unknown>>;
+export interface Flags extends CommonFlags, Settings {}
+
+/** Prints and exits on `--help`, `--version`, a bad flag or a bad setting. */
+export function parseFlags(
+  operator: OperatorDefinition,
+  argv: readonly string[],
+  variables: Variables = process.env,
+): Flags {
+  const given = parseArguments(operator, argv);
+  const needed = settingsOf(enabledControllers(operator, given.enable ?? []));
+  try {
+    return { ...given, ...readSettings(needed, given, variables) };
+  } catch (error) {
+    return new Command().error(`error: ${messageOf(error)}`);
+  }
 }
 
-/** Prints and exits on `--help`, `--version` or a bad flag. */
-export function parseFlags(operator: OperatorDefinition, argv: readonly string[]): Flags {
+/** Like `parseFlags`, but it leaves the settings as their flags give them. */
+export function parseArguments(
+  operator: OperatorDefinition,
+  argv: readonly string[],
+): CommonFlags & Record<string, unknown> {
   const command = new Command(operator.name)
     .description(
       `${operator.description ?? ''} It serves the cluster that KUBECONFIG names, or else its own.`.trim(),
@@ -52,21 +77,18 @@ export function parseFlags(operator: OperatorDefinition, argv: readonly string[]
   for (const option of [
     ...commonOptions(optionalNamesOf(operator)),
     ...webhooks,
-    ...settings.map(settingOption),
+    ...settings.filter(([, schema]) => !isSecret(schema)).map(settingOption),
   ]) {
     command.addOption(option);
   }
-  const given = command.parse(argv).opts<CommonFlags & Record<string, unknown>>();
-  const needed = Object.entries(settingsOf(enabledControllers(operator, given.enable ?? [])));
-  const values = needed.map(([name, schema]): [string, unknown] => {
-    const problem = problemWith(schema, given[name]);
-    if (problem) command.error(`error: option '${flagOf(name)}' is invalid. ${problem}`);
-    return [name, v.parse(schema, given[name])];
-  });
-  return { ...given, settings: Object.fromEntries(values) };
+  addSecretSettings(
+    command,
+    settings.filter(([, schema]) => isSecret(schema)),
+  );
+  return command.parse(argv).opts();
 }
 
-export function childPolicyOf({ label, propagateLabel, assignedUser, childPods }: Flags): ChildPolicy {
+export function childPolicyOf({ label, propagateLabel, assignedUser, childPods }: CommonFlags): ChildPolicy {
   return { labels: label, propagateLabels: propagateLabel, assignedUser, childPods };
 }
 
@@ -124,17 +146,32 @@ function webhookOptions(): Option[] {
   ];
 }
 
-/** The schema checks the value later, and only if its controller is enabled. */
-function settingOption([name, schema]: [string, v.GenericSchema]): Option {
-  const inner = unwrapped(schema);
-  const fallback: unknown = v.getDefault(schema);
+function addSecretSettings(command: Command, settings: readonly [string, v.GenericSchema][]): void {
+  for (const [name] of settings) {
+    // Commander would quote the value of a flag that it does not know.
+    const option = new Option(`${flagOf(name)} [value]`).hideHelp();
+    const refusal = `error: The setting ${name} is secret, so it has no flag. ${adviceOnVariable(name)}`;
+    command.addOption(option).on(`option:${option.name()}`, () => command.error(refusal));
+  }
+  const lines = settings.map(([name, schema]) => `  ${variableOf(name)}  ${helpFor(schema)}`.trimEnd());
+  if (lines.length > 0) command.addHelpText('after', `\nSecret settings, as variables:\n${lines.join('\n')}`);
+}
+
+function helpFor(schema: v.GenericSchema): string {
+  const fallback: unknown = isSecret(schema) ? undefined : v.getDefault(schema);
   const isRequired = problemWith(schema, undefined) !== undefined;
   const note = isRequired
     ? '(required)'
     : fallback === undefined
       ? ''
       : `(default: ${JSON.stringify(fallback)})`;
-  const help = `${v.getDescription(schema) ?? v.getDescription(inner) ?? ''} ${note}`.trim();
+  return `${v.getDescription(schema) ?? v.getDescription(unwrapped(schema)) ?? ''} ${note}`.trim();
+}
+
+/** The schema checks the value later, and only if its controller is enabled. */
+function settingOption([name, schema]: [string, v.GenericSchema]): Option {
+  const inner = unwrapped(schema);
+  const help = helpFor(schema);
   const flag = flagOf(name);
   if (inner.type === 'boolean') return new Option(`${flag} [bool]`, help).argParser(parseBoolean);
   if (inner.type === 'number') {

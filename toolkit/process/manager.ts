@@ -21,7 +21,7 @@ import { type OperatorDefinition, enabledControllers } from '../define/operator.
 import { HURRY_CHANNEL } from '../define/time-scale.js';
 import { type Kind, idOf } from '../kinds/kind.js';
 import type { Logger } from '../telemetry/logger.js';
-import { RecentSecrets } from '../telemetry/secrets.js';
+import type { RecentSecrets } from '../telemetry/secrets.js';
 import { createControllers } from './controllers.js';
 import { type Health, serveEndpoints } from './endpoints.js';
 import type { Extension, ExtensionHost, ExtensionModule } from './extension.js';
@@ -43,8 +43,6 @@ const MANY_WATCHES = { count: 200, mebibytesEach: 0.12 };
 const MAX_REMEMBERED_WARNINGS = 1000;
 
 export class Manager {
-  readonly secrets = new RecentSecrets();
-
   private readonly name: string;
   private readonly metrics = new Metrics();
   private readonly events: EventRecorder;
@@ -67,6 +65,7 @@ export class Manager {
     private readonly transport: Transport,
     home: string,
     private readonly log: Logger,
+    private readonly secrets: RecentSecrets,
   ) {
     const { name } = operator;
     const [namespaces, policy] = [flags.namespace, childPolicyOf(flags)];
@@ -87,6 +86,7 @@ export class Manager {
       client,
       anyReplica,
       metrics: this.metrics,
+      secrets,
       log,
     };
     this.controllers = createControllers(
@@ -102,7 +102,7 @@ export class Manager {
         cluster: new LiveCluster(name, apiServer(client), this.caches),
         depths: new Depths(),
         watchdog: this.watchdog,
-        secrets: this.secrets,
+        secrets,
         events: this.events,
         metrics: this.metrics,
         log,

@@ -5,6 +5,7 @@ import { KeepAliveTransport, type Transport } from '../client/transport.js';
 import type { OperatorDefinition } from '../define/operator.js';
 import { errorFields, loggable } from '../telemetry/loggable.js';
 import { createLogger, logException } from '../telemetry/logger.js';
+import { RecentSecrets } from '../telemetry/secrets.js';
 import { parseFlags } from './flags.js';
 import { Manager } from './manager.js';
 
@@ -15,11 +16,12 @@ export async function runOperator(
 ): Promise<never> {
   const flags = parseFlags(operator, process.argv);
   const log = createLogger(flags.logLevel);
+  const secrets = new RecentSecrets(flags.concealed);
+  const { mask } = secrets;
   try {
     const access = operatorAccess(process.env);
-    const manager = new Manager(operator, flags, connect(access), access.namespace, log);
+    const manager = new Manager(operator, flags, connect(access), access.namespace, log, secrets);
     // A controller's timer or stray promise runs apart from any pass, so its failure must not end those of all objects.
-    const { mask } = manager.secrets;
     process.on('unhandledRejection', (error) =>
       logException(log, 'Nothing awaited this failure', error, mask),
     );
@@ -32,9 +34,9 @@ export async function runOperator(
     log.info('Stopped');
   } catch (error) {
     log.fatal(
-      error instanceof SetupError ? {} : { err: loggable(errorFields(error), (text) => text) },
+      error instanceof SetupError ? {} : { err: loggable(errorFields(error), mask) },
       '%s',
-      messageOf(error),
+      mask(messageOf(error)),
     );
     process.exit(1);
   }

@@ -13,7 +13,6 @@ import { idOf } from '../kinds/kind.js';
 import type { Key, KubeObject, Resource } from '../kinds/resource.js';
 import { createControllers } from '../process/controllers.js';
 import { Metrics } from '../process/metrics.js';
-import { RecentSecrets } from '../telemetry/secrets.js';
 import type { Assumptions, MemoryServer } from './memory-server.js';
 
 export interface RecordedEvent extends Occurrence {
@@ -23,7 +22,7 @@ export interface RecordedEvent extends Occurrence {
 
 export type RehearsalOptions = Pick<
   Runtime,
-  'name' | 'namespaces' | 'settings' | 'policy' | 'log' | 'isPlan' | 'onPass'
+  'name' | 'namespaces' | 'settings' | 'secrets' | 'policy' | 'log' | 'isPlan' | 'onPass'
 >;
 
 /** Notes which keys want a pass, and starts none. */
@@ -79,7 +78,6 @@ export class Rehearsal {
       cluster: new LiveCluster(name, server, this.caches),
       depths: new Depths(),
       watchdog: new Watchdog(),
-      secrets: new RecentSecrets(),
       metrics: new Metrics(),
       events: {
         record: (resource, object, occurrence) => this.events.push({ ...occurrence, resource, object }),

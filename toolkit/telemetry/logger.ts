@@ -23,7 +23,7 @@ export function logException(
   log: Logger,
   what: string,
   error: unknown,
-  mask: (text: string) => string = (text) => text,
+  mask: (text: string) => string,
 ): void {
   log.error({ err: loggable(errorFields(error), mask) }, '%s', mask(`${what}: ${messageOf(error)}`));
 }

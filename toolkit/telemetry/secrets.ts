@@ -1,4 +1,4 @@
-// Keeps the secret values that a pass has handled out of the text that it writes for people.
+// Keeps secret settings, and the secret values that a pass has handled, out of the text that is written for people.
 
 export const REDACTED = '[redacted]';
 
@@ -72,9 +72,22 @@ function spellingsOf(character: string): string {
 
 const MAX_RECENT = 64;
 
-/** Those of the latest passes, for text that belongs to no pass, such as an exception in a timer. */
+/** Those of the settings and of the latest passes, for text that belongs to no pass, such as an exception in a timer. */
 export class RecentSecrets {
   private readonly recent = new Set<Secrets>();
+  private readonly settings: readonly string[];
+
+  /** @param concealed the secret values among the settings */
+  constructor(concealed: readonly string[]) {
+    this.settings = [...new Set(concealed)].map((text) => Buffer.from(text).toString('base64'));
+  }
+
+  /** What a pass or a review starts with. */
+  startFor(knownToAll = ''): Secrets {
+    const secrets = new Secrets(knownToAll);
+    secrets.add(this.settings);
+    return secrets;
+  }
 
   add(secrets: Secrets): void {
     this.recent.add(secrets);
@@ -83,5 +96,5 @@ export class RecentSecrets {
   }
 
   readonly mask = (text: string): string =>
-    [...this.recent, new Secrets()].reduce((rest, secrets) => secrets.mask(rest), text);
+    [...this.recent, this.startFor()].reduce((rest, secrets) => secrets.mask(rest), text);
 }

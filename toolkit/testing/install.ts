@@ -8,8 +8,10 @@ import { expandArguments } from '../install/arguments.js';
 import type { ObjectOf } from '../kinds/kind.js';
 import { kinds } from '../kinds/built-in.js';
 import { collectionPath } from '../kinds/resource.js';
+import type { Variables } from '../process/settings.js';
 import type { Admin } from './admin.js';
 import type { ControlPlane } from './control-plane.js';
+import { environmentOf } from './environment.js';
 import { LocalService } from './local-service.js';
 import type { Workload } from './operator-process.js';
 import { poll } from './poll.js';
@@ -34,8 +36,16 @@ export function manifestsIn(folder: string): Manifest[] {
   return files.flatMap((file) => parseDocuments(readFileSync(join(folder, file))) as Manifest[]);
 }
 
-/** Applies all but the Deployment, whose pod could not run here, and resolves to what that would run. */
-export async function applyInstall(plane: ControlPlane, given: readonly Manifest[]): Promise<Workload> {
+/**
+ * Applies all but the Deployment, whose pod could not run here, and resolves to what that would run.
+ *
+ * @param standIns the variables of settings, which count before the Secrets that the install names for them
+ */
+export async function applyInstall(
+  plane: ControlPlane,
+  given: readonly Manifest[],
+  standIns: Variables = {},
+): Promise<Workload> {
   const deployment = given.find(isDeployment);
   const pod = deployment?.spec?.template.spec;
   if (!deployment || !pod)
@@ -72,7 +82,7 @@ export async function applyInstall(plane: ControlPlane, given: readonly Manifest
     serviceAccount: pod.serviceAccountName ?? 'default',
     args: expandArguments(args, deployment.metadata.namespace),
     service,
-    env: Object.fromEntries(env.flatMap(({ name, value }) => (value === undefined ? [] : [[name, value]]))),
+    env: await environmentOf(plane, deployment.metadata.namespace, env, standIns),
   };
 }
 

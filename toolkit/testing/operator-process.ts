@@ -11,7 +11,7 @@ export interface Workload {
   readonly namespace: string;
   readonly serviceAccount: string;
   readonly args: readonly string[];
-  /** The variables that have a plain value. */
+  /** The variables that have a plain value, or one from a Secret. */
   readonly env: Readonly<Record<string, string>>;
   /** In front of its webhooks, if it has any. */
   readonly service?: LocalService;

@@ -1,7 +1,6 @@
 // One pass of a controller against objects in memory, for tests that need no cluster.
 import { Duration } from 'cdk8s';
 import { pino } from 'pino';
-import * as v from 'valibot';
 import { inStoredForm } from '../children/manifests.js';
 import { Marks } from '../children/marks.js';
 import { SetupError } from '../client/errors.js';
@@ -11,15 +10,17 @@ import type { Occurrence, Readiness, Reference } from '../define/context.js';
 import { type Controller, identityOf, isAdmission, isSecondary, namedKindsOf } from '../define/controller.js';
 import { type OperatorDefinition, settingsOf } from '../define/operator.js';
 import { READY } from '../define/readiness.js';
-import { problemWith } from '../define/settings.js';
-import type { SettingsOf } from '../install/installable.js';
+import type { AllSettingsOf } from '../install/installable.js';
 import type { Fields, Part } from '../kinds/json.js';
 import { type Kind, type ManifestMetadata, type ObjectOf, idOf } from '../kinds/kind.js';
 import { type KubeObject, type ObjectName, controllerReferenceTo, keyOf } from '../kinds/resource.js';
 import { problemWithObject, withDefaults } from '../kinds/declared.js';
+import { type Settings, readSettings } from '../process/settings.js';
 import { type Stored, editedBy } from '../simulation/local-writes.js';
 import { MemoryServer, entryId } from '../simulation/memory-server.js';
 import { Rehearsal, assumptionsAbout } from '../simulation/rehearsal.js';
+import { RecentSecrets } from '../telemetry/secrets.js';
+import { checkSetting, deliveryOf } from './settings.js';
 
 /** An object as a test gives it: what its author writes, and any of what the cluster adds. */
 export type Given<K extends Kind> = NonNullable<K['content']> & {
@@ -47,7 +48,8 @@ export interface PassOptions<C extends Controller = Controller> {
    * @default false
    */
   readonly childrenBecomeReady?: boolean;
-  readonly settings?: SettingsOf<C>;
+  /** The secret ones too, by value. */
+  readonly settings?: AllSettingsOf<C>;
   /**
    * The name of the controller, for a secondary one.
    *
@@ -112,12 +114,14 @@ export async function runPass<C extends Controller, K extends Kind>(
     add(server, kindOf(child, declared), { ...child, metadata }, home);
   }
 
+  const { settings, concealed } = settingsFor(declared, options.settings ?? {});
   let record!: PassRecord;
   let mask!: (text: string) => string;
   const rehearsal = new Rehearsal([declared], server, {
     name: operator.name,
     namespaces: [],
-    settings: settingsFor(declared, options.settings ?? {}),
+    settings,
+    secrets: new RecentSecrets(concealed),
     policy: POLICY,
     log: pino({ enabled: false }, { write: () => undefined }),
     onPass: (...ended) => ([record, mask] = ended),
@@ -207,12 +211,9 @@ function add(server: MemoryServer, kind: Kind, given: Pick<AnyGiven, 'metadata'>
   return stored;
 }
 
-function settingsFor(controller: Controller, given: object): Fields {
-  return Object.fromEntries(
-    Object.entries(settingsOf([controller])).map(([name, schema]) => {
-      const problem = problemWith(schema, (given as Fields)[name]);
-      if (problem) throw new SetupError(`Bad setting ${name}: ${problem}`);
-      return [name, v.parse(schema, (given as Fields)[name])];
-    }),
-  );
+function settingsFor(controller: Controller, given: object): Settings {
+  const schemas = settingsOf([controller]);
+  for (const [name, schema] of Object.entries(schemas)) checkSetting(name, schema, (given as Fields)[name]);
+  const { settings, variables } = deliveryOf(schemas, schemas, given);
+  return readSettings(schemas, settings, variables);
 }

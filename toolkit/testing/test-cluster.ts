@@ -5,7 +5,8 @@ import { OPERATOR_BUNDLE } from '../bundle/bundle.js';
 import { SetupError } from '../client/errors.js';
 import { type Controller, isAdmission } from '../define/controller.js';
 import { millisecondsOf } from '../define/duration.js';
-import { enabledControllers } from '../define/operator.js';
+import { enabledControllers, settingsOf } from '../define/operator.js';
+import type { AllSettingsOf, SettingsOf } from '../install/installable.js';
 import { addForeignCrds } from '../install/operator-crds.js';
 import { OperatorInstall, type OperatorInstallProps } from '../install/operator-install.js';
 import { WITH_WORKLOADS } from './control-plane.js';
@@ -14,11 +15,17 @@ import type { Exploration, Scenario } from './explorer/scenario.js';
 import { type UpgradeScenario, exploreUpgrade } from './explorer/upgrade.js';
 import { type Manifest, applyInstall, untilCollecting } from './install.js';
 import { Rig } from './rig.js';
+import { deliveryOf } from './settings.js';
 import { type TestNamespace, createNamespace, testNamespace } from './test-namespace.js';
 import { type EarlierBuild, buildOf, installNext, untilMigrated } from './upgrade.js';
 
 /** The props of `OperatorInstall`, such as `operator`, `settings` and `enable`, and these. */
-export type TestClusterOptions<C extends Controller = Controller> = OperatorInstallProps<C> & {
+export type TestClusterOptions<C extends Controller = Controller> = Omit<
+  OperatorInstallProps<C>,
+  'settings'
+> & {
+  /** The secret ones too, by value. They reach the process as they would from a Secret. */
+  readonly settings?: AllSettingsOf<C>;
   /**
    * The file that `cdk8s-tictactoe bundle` made of the operator.
    *
@@ -116,19 +123,31 @@ export async function startCluster<C extends Controller>(
     throw new SetupError(`timeScale is ${timeScale}. Give a number above 0 and at most 1, such as 0.5.`);
   }
   if (!existsSync(bundle)) throw new SetupError(`There is no ${bundle}. Run "npm run build" first.`);
+  const enabled = enabledControllers(options.operator, options.enable ?? []);
+  const { settings, secretSettings, variables } = deliveryOf(
+    settingsOf(options.operator.controllers),
+    settingsOf(enabled),
+    props.settings as object | undefined,
+    props.secretSettings,
+  );
   const chart = Testing.chart();
   // No cert-manager runs here, so the operator makes its own certificate.
-  new OperatorInstall(chart, 'install', { ...props, webhookCertificate: undefined });
+  new OperatorInstall(chart, 'install', {
+    ...props,
+    settings: settings as SettingsOf<C>,
+    secretSettings,
+    webhookCertificate: undefined,
+  });
   // In a real cluster, other teams install the kinds that the operator only reads.
   if (props.crds !== false) addForeignCrds(chart, props.operator);
-  const current = { manifests: chart.toJson() as Manifest[], launch: { bundle, timeScale } };
+  const current = { manifests: chart.toJson() as Manifest[], variables, launch: { bundle, timeScale } };
 
   const rig = await Rig.start(millisecondsOf(timeout));
   const { plane } = rig;
   try {
     for (const path of manifests) await plane.kubectl(['apply', '--server-side', `--filename=${path}`]);
     const first = upgradeFrom ? buildOf(upgradeFrom, plane.folder) : current;
-    const workload = await applyInstall(plane, first.manifests);
+    const workload = await applyInstall(plane, first.manifests, variables);
     plane.startControllerManager(workloadControllers ? WITH_WORKLOADS : undefined);
     const operator = await rig.install(workload, { timeScale, ...first.launch });
     await Promise.all([untilCollecting(rig.admin), operator.restart()]);
@@ -137,9 +156,7 @@ export async function startCluster<C extends Controller>(
     throw error;
   }
 
-  const controllers = enabledControllers(options.operator, options.enable ?? []).filter(
-    (each) => !isAdmission(each),
-  );
+  const controllers = enabled.filter((each) => !isAdmission(each));
   let isUpgraded = !upgradeFrom;
   const beginUpgrade = (): void => {
     if (isUpgraded) throw new SetupError('This cluster runs the current build. Start one with upgradeFrom.');

@@ -3,6 +3,7 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { SetupError } from '../client/errors.js';
+import type { Variables } from '../process/settings.js';
 import { type Manifest, applyInstall, manifestsIn } from './install.js';
 import { poll } from './poll.js';
 import type { Rig, ReplicaOptions } from './rig.js';
@@ -21,6 +22,8 @@ export interface EarlierBuild {
 
 export interface Build {
   readonly manifests: readonly Manifest[];
+  /** Settings that stand in for the install's Secrets. */
+  readonly variables?: Variables;
   readonly launch: ReplicaOptions;
 }
 
@@ -47,8 +50,8 @@ export function buildOf({ install, bundle }: EarlierBuild, folder: string): Buil
 }
 
 /** Applies the build, as a rollout does while the old process still runs, and stops that. The new one is not started. */
-export async function installNext(rig: Rig, { manifests, launch }: Build): Promise<void> {
-  const workload = await applyInstall(rig.plane, manifests);
+export async function installNext(rig: Rig, { manifests, variables, launch }: Build): Promise<void> {
+  const workload = await applyInstall(rig.plane, manifests, variables);
   await rig.operator.stop();
   rig.proxy.stop();
   await rig.install(workload, launch);

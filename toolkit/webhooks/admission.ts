@@ -16,7 +16,7 @@ import { type KubeObject, isTerminating, keyOf } from '../kinds/resource.js';
 import type { ExtensionHost } from '../process/extension.js';
 import { loggable, messageOf } from '../telemetry/loggable.js';
 import { logException } from '../telemetry/logger.js';
-import { Secrets } from '../telemetry/secrets.js';
+import type { Secrets } from '../telemetry/secrets.js';
 import { additionsTo } from './defaults.js';
 import type { Route } from './server.js';
 
@@ -68,7 +68,7 @@ class Review implements Lookup {
   ) {
     this.object = this.typed(request.object ?? request.oldObject);
     this.key = keyOf(this.object.metadata);
-    this.secrets = new Secrets(this.key);
+    this.secrets = host.secrets.startFor(this.key);
     for (const each of [request.object, request.oldObject]) this.conceal(controller.kind, each);
   }
 

@@ -2,8 +2,9 @@
 import * as v from 'valibot';
 import { type Kind, groupOf } from '../kinds/kind.js';
 import { keyOf } from '../kinds/resource.js';
+import type { ExtensionHost } from '../process/extension.js';
 import { messageOf } from '../telemetry/loggable.js';
-import { type Logger, logException } from '../telemetry/logger.js';
+import { logException } from '../telemetry/logger.js';
 import { type Versioned, convert } from '../versions/convert.js';
 import type { Route } from './server.js';
 
@@ -12,7 +13,7 @@ const RequestSchema = v.object({
   objects: v.array(v.looseObject({ apiVersion: v.string(), kind: v.string(), metadata: v.looseObject({}) })),
 });
 
-export function conversionRoute(kinds: readonly Kind[], log: Logger): Route {
+export function conversionRoute(kinds: readonly Kind[], { log, secrets }: ExtensionHost): Route {
   let logged: string | undefined;
   return {
     // A list comes as one review.
@@ -27,8 +28,8 @@ export function conversionRoute(kinds: readonly Kind[], log: Logger): Route {
           convertedObjects.push(convert(kind, object as unknown as Versioned, desiredAPIVersion));
         } catch (error) {
           const what = `Cannot convert the ${object.kind} ${keyOf(object.metadata as never)} to ${desiredAPIVersion}`;
-          if (logged !== what) logException(log, (logged = what), error);
-          return { result: { status: 'Failure', message: `${what}: ${messageOf(error)}` } };
+          if (logged !== what) logException(log, (logged = what), error, secrets.mask);
+          return { result: { status: 'Failure', message: secrets.mask(`${what}: ${messageOf(error)}`) } };
         }
       }
       return { result: { status: 'Success' }, convertedObjects };

@@ -21,7 +21,7 @@ export function createExtension(host: ExtensionHost): Extension {
   const routes = new Map<string, Route>(
     webhooks.map(({ controller, webhook }) => [webhook.path, admissionRoute(controller, webhook, host)]),
   );
-  if (converted.length > 0) routes.set(CONVERSION_PATH, conversionRoute(converted, log));
+  if (converted.length > 0) routes.set(CONVERSION_PATH, conversionRoute(converted, host));
   const server = new WebhookServer(routes, flags.webhookBindAddress ?? { port: 0 }, metrics.registry);
 
   const { configuration } = webhookNames(operator.name, home);

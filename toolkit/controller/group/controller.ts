@@ -40,7 +40,8 @@ export function createGroupController(
     } catch (error) {
       // It runs inside the cache, where one odd object would otherwise stop the watch for all.
       const log = runtime.log.child({ controller: declaration.name, key: keyOf(member.metadata) });
-      if (!hasGroupOfThrown) logException(log, 'groupOf threw, so such members are ignored', error);
+      if (!hasGroupOfThrown)
+        logException(log, 'groupOf threw, so such members are ignored', error, runtime.secrets.mask);
       hasGroupOfThrown = true;
       return undefined;
     }
