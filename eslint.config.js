@@ -100,10 +100,6 @@ export default defineConfig(
     packages: ['@kubernetes/'],
     why: 'Stacks use the constructs, and no code that talks to a cluster.',
   }),
-  layer(['stacks/cluster{,-reader}.ts'], {
-    folders: ['cache', 'controllers', 'cli', 'scripts', 'test'],
-    why: 'The program reads a few objects with the client, to know its cluster. The library never does.',
-  }),
   layer(['cli/**'], {
     folders: ['constructs', 'stacks', 'scripts', 'test'],
     packages: ['@pulumi/'],
@@ -155,6 +151,8 @@ export default defineConfig(
   onlyStatements(['{stacks,toolkit}/**/*.ts']),
   // A declaration can run itself, and loads the runtime only then.
   onlyStatements(['toolkit/define/operator.ts'], ":not(ImportExpression[source.value='../process/run.js'])"),
+  // Only a stack reads from its cluster, so importing the Pulumi components loads no client.
+  onlyStatements(['toolkit/stack/cluster.ts'], ":not(ImportExpression[source.value='./cluster-reader.js'])"),
   // Each of these loads a part of the runtime that other operators' bundles then lack.
   onlyStatements(
     ['toolkit/define/{admission,older-version}.ts', 'toolkit/webhooks/certificates.ts'],

@@ -1,13 +1,50 @@
-// What a stack deploys: an environment with the stack's config laid over it.
+// What a stack of the game deploys: an environment with the stack's config laid over it.
 import * as pulumi from '@pulumi/pulumi';
+import * as v from 'valibot';
 import { ENVIRONMENTS, type Environment } from '../constructs/app/environments.js';
-import type { ClusterConfig } from './cluster.js';
-import { previewNamespace, previewNodePort } from './preview-stack.js';
-import { ENVIRONMENT_NAMES, type EnvironmentName, readSettings } from './settings.js';
+import { COMPANIONS } from '../constructs/companions.js';
+import type { ClusterConfig } from '../toolkit/stack/cluster.js';
+import {
+  COMMON_KEYS,
+  Flag,
+  Image,
+  Json,
+  LIST_ADVICE,
+  environmentKey,
+  wholeNumber,
+} from '../toolkit/stack/config-keys.js';
+import {
+  checkRuntimeImage,
+  clusterConfigOf,
+  environmentOfStack,
+  isPreviewOf,
+  namespacesOf,
+  requireKeys,
+} from '../toolkit/stack/environment.js';
+import { readConfig } from '../toolkit/stack/read-config.js';
+import { withSecretInputs } from '../toolkit/stack/secret-config.js';
+import { previewNodePort } from './node-port.js';
+
+/** Names the component, and starts the namespace of a preview stack. */
+export const NAME = 'tictactoe';
+
+const ENVIRONMENT_NAMES = Object.keys(ENVIRONMENTS) as (keyof typeof ENVIRONMENTS)[];
+const MAP_ADVICE = 'Use a map, such as {"grafana": "registry/name:tag"}.';
+const Companion = v.picklist(COMPANIONS, `Choose from ${COMPANIONS.join(', ')}.`);
+
+const KEYS = {
+  environment: environmentKey(ENVIRONMENT_NAMES),
+  ...COMMON_KEYS,
+  companions: v.pipe(Json(LIST_ADVICE), v.array(Companion, LIST_ADVICE)),
+  companionImages: v.pipe(Json(MAP_ADVICE), v.record(Companion, Image, MAP_ADVICE)),
+  sampleGames: Flag,
+  sampleNodePort: wholeNumber(1, 65535),
+  ownCrds: Flag,
+};
 
 interface StackConfig {
+  /** Its operator holds an output wherever the config is secret. */
   readonly environment: Environment;
-  /** Whether this is a preview stack: one with the `dev` environment, under any other name. */
   readonly isPreview: boolean;
   /** Replaces the node port of the sample Grafana. */
   readonly sampleNodePort?: number;
@@ -15,37 +52,19 @@ interface StackConfig {
 }
 
 export function readStackConfig(): StackConfig {
-  const stack = pulumi.getStack();
-  const { environment, context, sampleGames, sampleNodePort, ownCrds, ...overrides } = readSettings();
-  const name = environment ?? environmentNamed(stack);
-  const isPreview = name === 'dev' && stack !== 'dev';
-  // Explicit providers ignore these keys, and silently using another cluster is the worst way to fail.
-  const provider = new pulumi.Config('kubernetes');
-  const cluster = {
-    context: context ?? (provider.get('context') || undefined),
-    kubeconfig: provider.get('kubeconfig'),
+  const { environment, context, sampleGames, sampleNodePort, ownCrds, ...overrides } = readConfig(KEYS);
+  const name = environment ?? environmentOfStack(ENVIRONMENT_NAMES);
+  const isPreview = isPreviewOf(name);
+  const cluster = clusterConfigOf(context);
+  const base = ENVIRONMENTS[name];
+  const operator = {
+    ...base.operator,
+    ...withSecretInputs(overrides),
+    ...namespacesOf(base.operator, overrides, isPreview ? NAME : undefined),
   };
 
-  if (isPreview && overrides.watchNamespaces) {
-    throw new pulumi.RunError(
-      'Bad config "watchNamespaces": A preview stack serves only its own namespace. Remove the key.',
-    );
-  }
-  const base = ENVIRONMENTS[name];
-  const defaults = isPreview ? confinedTo(previewNamespace(stack), base.operator) : base.operator;
-  const namespace = overrides.namespace ?? defaults.namespace;
-  // An environment that serves its own namespace goes on doing so when that is renamed.
-  const watchNamespaces = defaults.watchNamespaces?.map((each) =>
-    each === defaults.namespace ? namespace : each,
-  );
-  const operator = { ...defaults, watchNamespaces, ...overrides, namespace };
-
-  if (name !== 'dev') requireKeys(name, { context: cluster.context, image: overrides.image });
-  if (operator.image && operator.runtimeImage) {
-    throw new pulumi.RunError(
-      'Bad config "runtimeImage": It has no effect beside "image". Remove one of the two.',
-    );
-  }
+  requireKeys(name, { context: cluster.context, image: overrides.image });
+  checkRuntimeImage(operator.image, operator.runtimeImage);
   return {
     environment: {
       ...base,
@@ -54,29 +73,7 @@ export function readStackConfig(): StackConfig {
       ownCrds: ownCrds ?? base.ownCrds,
     },
     isPreview,
-    sampleNodePort: sampleNodePort ?? (isPreview ? previewNodePort(stack) : undefined),
+    sampleNodePort: sampleNodePort ?? (isPreview ? previewNodePort(pulumi.getStack()) : undefined),
     cluster,
   };
-}
-
-function environmentNamed(stack: string): EnvironmentName {
-  const name = ENVIRONMENT_NAMES.find((each) => each === stack);
-  if (name) return name;
-  throw new pulumi.RunError(
-    `The stack "${stack}" is not an environment. Run "pulumi config set environment <name>" with one of ${ENVIRONMENT_NAMES.join(', ')}.`,
-  );
-}
-
-function confinedTo(namespace: string, operator: Environment['operator']): Environment['operator'] {
-  return { ...operator, namespace, watchNamespaces: [namespace] };
-}
-
-function requireKeys(environment: EnvironmentName, values: Record<string, string | undefined>): void {
-  const commands = Object.keys(values)
-    .filter((key) => values[key] === undefined)
-    .map((key) => `"pulumi config set ${key} <${key}>"`);
-  if (commands.length === 0) return;
-  throw new pulumi.RunError(
-    `The ${environment} environment never guesses where or what to deploy. Run ${commands.join(' and ')}.`,
-  );
 }

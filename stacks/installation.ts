@@ -5,16 +5,21 @@ import { Game } from '../constructs/game.js';
 import { type Manifest, manifestsOf } from '../toolkit/install/manifest.js';
 import { Operator, type OperatorProps, gamesNamespace } from '../constructs/operator.js';
 import { Move, TicTacToe } from '../imports/earayu.github.io.earayu.github.io.js';
+import { operator as definition } from '../operator/operator.js';
+import { settingsOf } from '../toolkit/define/operator.js';
 import { failFast } from '../toolkit/pulumi/fail-fast.js';
+import type { EachInput, InputOptions } from '../toolkit/pulumi/input-types.js';
 import { registerInstall } from '../toolkit/pulumi/install.js';
+import { draftOf, lateValuesOf } from '../toolkit/pulumi/late-values.js';
 import type { OperatorInstallationArgs } from '../toolkit/pulumi/operator-installation.js';
 import { FORCE, register } from '../toolkit/pulumi/register.js';
+import { isPending } from '../toolkit/pulumi/slots.js';
 import { registerUntilReady } from '../toolkit/pulumi/until-ready.js';
 
-/** What `Installation` takes. */
+/** The arguments of `Installation` as plain values. */
 export interface InstallationArgs extends Pick<OperatorInstallationArgs, 'retainedProvider'> {
   /**
-   * The props of the `Operator` construct, as plain values. `labels` and `customize` reach the CRDs too.
+   * The props of the `Operator` construct. `labels` and `customize` reach the CRDs too.
    *
    * @default - that construct's defaults
    */
@@ -35,6 +40,25 @@ export interface InstallationArgs extends Pick<OperatorInstallationArgs, 'retain
   readonly games?: (chart: Chart) => void;
 }
 
+/** The props of the `Operator` construct, of which some may be outputs or secrets. */
+export interface OperatorInputs
+  extends Omit<OperatorProps, keyof InputOptions | 'companionImages'>, InputOptions {
+  /** Replaces the image that a companion runs. */
+  readonly companionImages?: EachInput<NonNullable<OperatorProps['companionImages']>>;
+}
+
+/** What `Installation` takes: those arguments, of which some may be outputs or secrets. */
+export interface InstallationInputs extends Omit<InstallationArgs, 'operator'> {
+  /**
+   * `labels` and `customize` reach the CRDs too.
+   *
+   * @default - the defaults of the `Operator` construct
+   */
+  readonly operator?: OperatorInputs;
+}
+
+const SCHEMAS = settingsOf(definition.controllers);
+
 /** The CRDs, then the operator, then the games, each made from the constructs that also make dist/. */
 export class Installation extends pulumi.ComponentResource {
   /** Where the operator runs. */
@@ -48,16 +72,23 @@ export class Installation extends pulumi.ComponentResource {
 
   constructor(
     private readonly prefix: string,
-    args: InstallationArgs = {},
+    args: InstallationInputs = {},
     options?: pulumi.ComponentResourceOptions,
   ) {
     // Synthesis comes first, so that a mistake in it fails before any resource is registered.
-    const charts = failFast(() => synthesize(args));
+    const props = withImagesAsSettings(args.operator ?? {});
+    const charts = failFast(() => synthesize({ ...args, operator: draftOf(props, SCHEMAS) }));
     super('cdk8s-tictactoe:index:Installation', prefix, {}, options);
     this.namespace = charts.namespace;
 
-    const { retainedProvider } = args;
-    const operator = registerInstall({ parent: this, prefix, manifests: charts.install, retainedProvider });
+    const operator = registerInstall({
+      parent: this,
+      prefix,
+      manifests: charts.install,
+      late: lateValuesOf(props, SCHEMAS, (plain) => synthesize({ operator: plain, ownCrds: false }).install),
+      objectOptions: props,
+      retainedProvider: args.retainedProvider,
+    });
     this.boards = pulumi.all(this.addGames(charts.games, operator)).apply(() => charts.boards);
     this.registerOutputs({ namespace: this.namespace, boards: this.boards });
   }
@@ -74,6 +105,25 @@ export class Installation extends pulumi.ComponentResource {
       return played;
     });
   }
+}
+
+/** A companion's image is a setting of its controller, and a setting can wait for its value. */
+function withImagesAsSettings(props: OperatorInputs): OperatorInputs {
+  const images = Object.entries(props.companionImages ?? {});
+  const pending = images.filter(([, image]) => isPending(image));
+  return {
+    ...props,
+    companionImages: Object.fromEntries(images.filter(([, image]) => !isPending(image))),
+    settings: {
+      ...Object.fromEntries(pending.map(([name, image]) => [`${name}Image`, image])),
+      ...props.settings,
+    },
+  };
+}
+
+/** The objects of an install with its CRDs, and with a stand-in for each input. */
+export function draftInstall(props: OperatorInputs): Manifest[] {
+  return synthesize({ operator: draftOf(withImagesAsSettings(props), SCHEMAS) }).install;
 }
 
 interface Synthesis {

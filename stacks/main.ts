@@ -1,58 +1,53 @@
 // The Pulumi program. The stack's config picks an environment, and overrides parts of it.
-import * as k8s from '@pulumi/kubernetes';
 import type * as pulumi from '@pulumi/pulumi';
 import { ApiObject, type Chart, JsonPatch } from 'cdk8s';
 import { addGames } from '../constructs/app/environments.js';
+import { OPERATOR_NAME } from '../operator/identity.js';
 import { rethrowFast } from '../toolkit/pulumi/fail-fast.js';
+import type { StackOutputs } from '../toolkit/stack/deploy-stack.js';
+import { layGroundwork } from '../toolkit/stack/groundwork.js';
+import { readLastUpdate } from '../toolkit/stack/last-update.js';
+import type { Preview } from '../toolkit/stack/preview-stack.js';
 import { freshBundle } from './bundle.js';
-import { findTarget } from './cluster.js';
-import { readStackConfig } from './config.js';
-import { Installation } from './installation.js';
-import { type DeployedCluster, readLastUpdate } from './last-update.js';
-import { findOwnObjects, registerOwnObjects } from './preview-stack.js';
+import { NAME, readStackConfig } from './config.js';
+import { Installation, draftInstall } from './installation.js';
 
-const NAME = 'tictactoe';
-
-interface Outputs {
-  readonly namespace: string;
+/** The next update reads these, to check that it is given the same cluster. */
+interface Outputs extends StackOutputs {
   readonly boards: pulumi.Output<Record<string, string[]>>;
-  /** The next update checks that it is given the same cluster. */
-  readonly cluster?: DeployedCluster;
-  /** The CRDs and the Namespace that a preview stack found missing and created. */
-  readonly created?: readonly string[];
 }
 
 async function deploy(): Promise<Outputs> {
   const { environment, isPreview, sampleNodePort, cluster: clusterConfig } = readStackConfig();
-  const last = await readLastUpdate();
-  const target = await findTarget(clusterConfig, last);
-  const { providerArgs, cluster } = target;
   const bundle = environment.operator.image ? undefined : await freshBundle();
   const operator = { ...environment.operator, bundle };
-  const own = isPreview ? await findOwnObjects(environment, target, last) : undefined;
-
-  const providers = {
-    cluster: new k8s.Provider('cluster', providerArgs),
-    // Only what is never deleted may be adopted. `destroy` would take an adopted game from its owner.
-    retained: new k8s.Provider('retained', { ...providerArgs, upsertExistingObjects: true }),
+  const preview: Preview = {
+    ...operator,
+    operator: OPERATOR_NAME,
+    crds: environment.ownCrds,
+    synthesize: (createNamespace) => draftInstall({ ...environment.operator, createNamespace }),
   };
+  const { cluster, created, retainedProvider, options } = await layGroundwork({
+    name: NAME,
+    cluster: clusterConfig,
+    last: await readLastUpdate(),
+    preview: isPreview ? preview : undefined,
+  });
+
   const { namespace, boards } = new Installation(
     NAME,
     {
-      operator: own ? { ...operator, createNamespace: false } : operator,
-      ownCrds: own ? false : environment.ownCrds,
+      operator: isPreview ? { ...operator, createNamespace: false } : operator,
+      ownCrds: isPreview ? false : environment.ownCrds,
       games: (chart) => {
         addGames(chart, environment);
         if (environment.samples && sampleNodePort) moveSampleGrafana(chart, sampleNodePort);
       },
-      retainedProvider: providers.retained,
+      retainedProvider,
     },
-    {
-      providers: [providers.cluster],
-      dependsOn: own && registerOwnObjects(NAME, environment, own, providers),
-    },
+    options,
   );
-  return { namespace, boards, cluster, created: own?.map(({ metadata }) => metadata.name) };
+  return { namespace, boards, cluster, created };
 }
 
 function moveSampleGrafana(chart: Chart, nodePort: number): void {

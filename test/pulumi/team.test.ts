@@ -3,7 +3,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
-import { findTarget } from '../../stacks/game-cluster.js';
+import { findTarget } from '../../toolkit/stack/cluster.js';
 import { useEmptyCluster } from '../support/game-cluster.js';
 import { kubeconfigFor } from './kubeconfigs.js';
 import { DESTROY, Project, REFRESH, UP } from './project.js';

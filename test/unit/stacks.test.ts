@@ -3,7 +3,7 @@ import * as pulumi from '@pulumi/pulumi';
 import { expect, test, vi } from 'vitest';
 import { Game } from '../../constructs/index.js';
 import { Installation } from '../../stacks/index.js';
-import { previewNodePort } from '../../stacks/preview-stack.js';
+import { previewNodePort } from '../../stacks/node-port.js';
 import { LINE, SEEDED, after } from '../support/games.js';
 import { manifestsIn } from '../support/manifests.js';
 import { expandArguments } from '../../toolkit/install/arguments.js';

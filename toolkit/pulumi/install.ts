@@ -1,7 +1,10 @@
 // Registers an operator's CRDs and objects, in an order that the API server accepts.
 import type * as k8s from '@pulumi/kubernetes';
 import type * as pulumi from '@pulumi/pulumi';
+import type { ObjectOptions } from '../install/props.js';
 import { adoptingProvider } from './adopting-provider.js';
+import type { LateValues } from './late-values.js';
+import { registerOwnSecret } from './own-secret.js';
 import { FORCE, type Manifest, UNTIL_ESTABLISHED, register } from './register.js';
 
 interface Install {
@@ -10,6 +13,10 @@ interface Install {
   /** Starts the name of each resource. */
   readonly prefix: string;
   readonly manifests: readonly Manifest[];
+  /** With these, the manifests are a draft. */
+  readonly late?: LateValues;
+  /** For the Secret that holds secret inputs. */
+  readonly objectOptions: ObjectOptions;
   /** @default - a copy of the parent's provider that adopts existing objects */
   readonly retainedProvider?: k8s.Provider;
 }
@@ -34,9 +41,11 @@ const WAITS: Readonly<Record<string, Readonly<Record<string, string>>>> = {
 };
 
 /** Returns the resources. Whatever depends on all of them is created once the operator runs. */
-export function registerInstall({ parent, prefix, manifests, retainedProvider }: Install): pulumi.Resource[] {
+export function registerInstall(install: Install): pulumi.Resource[] {
+  const { parent, prefix, manifests, late, objectOptions, retainedProvider } = install;
   const registered = new Map<Manifest, pulumi.CustomResource>();
   let provider = retainedProvider;
+  let secretName: pulumi.Output<string> | undefined;
 
   for (const tier of inTiers(manifests)) {
     const dependsOn = [...registered.values()];
@@ -47,7 +56,13 @@ export function registerInstall({ parent, prefix, manifests, retainedProvider }:
       };
       const inputs = isBinding(manifest) ? afterItsRole(manifest, registered) : manifest;
       const annotations = { ...FORCE, ...WAITS[manifest.kind] };
-      registered.set(manifest, register(prefix, inputs, annotations, { parent, dependsOn, ...retention }));
+      if (manifest.kind === 'Deployment' && late?.secretData) {
+        const secret = { deployment: manifest, data: late.secretData, objectOptions };
+        secretName = registerOwnSecret(prefix, secret, { parent, dependsOn });
+      }
+      const options = { parent, dependsOn, ...retention };
+      const final = late?.complete(manifest, secretName);
+      registered.set(manifest, register(prefix, inputs, annotations, options, final));
     }
   }
   return [...registered.values()];

@@ -9,7 +9,7 @@ type Annotations = Readonly<Record<string, string>>;
 
 type ResourceClass = new (
   name: string,
-  args: Manifest,
+  args: Pick<Manifest, 'apiVersion' | 'kind'>,
   options: pulumi.CustomResourceOptions,
 ) => pulumi.CustomResource;
 
@@ -25,19 +25,33 @@ export function resourceName(prefix: string, { metadata }: Manifest): string {
   return [prefix, metadata.namespace, metadata.name].filter(Boolean).join('/');
 }
 
-/** @param annotations instructions for the provider. The object's own annotations override them. */
+/**
+ * @param annotations instructions for the provider. The object's own annotations override them.
+ * @param final what to apply in place of the manifest, which then gives only the type and the name.
+ */
 export function register(
   prefix: string,
   manifest: Manifest,
   annotations: Annotations,
   options: pulumi.CustomResourceOptions,
+  final?: Promise<Manifest>,
 ): pulumi.CustomResource {
-  const metadata = {
-    ...manifest.metadata,
-    annotations: { ...annotations, ...manifest.metadata.annotations },
-  };
+  const annotated = ({ metadata, ...rest }: Manifest): Manifest => ({
+    ...rest,
+    metadata: { ...metadata, annotations: { ...annotations, ...metadata.annotations } },
+  });
   const Class = builtInClass(manifest) ?? k8s.apiextensions.CustomResource;
-  return new Class(resourceName(prefix, manifest), { ...manifest, metadata }, options);
+  const args = final ? fieldsOf(manifest, final.then(annotated)) : annotated(manifest);
+  return new Class(resourceName(prefix, manifest), args, options);
+}
+
+/** Promises and not outputs, since an output is unknown or secret as a whole if any part of it is. */
+function fieldsOf(
+  { apiVersion, kind, ...fields }: Manifest,
+  final: Promise<Manifest>,
+): Pick<Manifest, 'apiVersion' | 'kind'> {
+  const promised = Object.keys(fields).map((key) => [key, final.then((all) => all[key as keyof Manifest])]);
+  return { ...(Object.fromEntries(promised) as object), apiVersion, kind };
 }
 
 /** The provider takes a built-in kind only through its own class, which the SDK files by the group's first word. */

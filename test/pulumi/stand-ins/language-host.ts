@@ -32,6 +32,7 @@ servePlugin(rpc.LanguageRuntimeService, {
     const env = {
       ...process.env,
       PULUMI_CONFIG: JSON.stringify(Object.fromEntries(request.getConfigMap().toArray())),
+      PULUMI_CONFIG_SECRET_KEYS: JSON.stringify(request.getConfigsecretkeysList()),
       PULUMI_NODEJS_TYPESCRIPT: `${typescript !== false}`,
     };
     const command = [

@@ -2,8 +2,7 @@
 // cluster, and one context's name can mean different clusters to different people.
 import type * as k8s from '@pulumi/kubernetes';
 import * as pulumi from '@pulumi/pulumi';
-import { messageOf } from '../toolkit/client/errors.js';
-import { ClusterReader } from './cluster-reader.js';
+import type { ClusterReader } from './cluster-reader.js';
 import type { DeployedCluster, LastUpdate } from './last-update.js';
 
 export interface ClusterConfig {
@@ -23,14 +22,17 @@ export interface Target {
 export async function findTarget({ context, kubeconfig }: ClusterConfig, last: LastUpdate): Promise<Target> {
   // An empty string stops the SDK from copying $KUBECONFIG into the state. The provider then reads it afresh.
   const providerArgs = { context, kubeconfig: kubeconfig ? pulumi.secret(kubeconfig) : '' };
+  // Loaded only now, so that a program that uses just the components loads no client.
+  const client = await import('./cluster-reader.js');
   let reader: ClusterReader;
   try {
-    reader = new ClusterReader(context, kubeconfig);
+    reader = new client.ClusterReader(context, kubeconfig);
   } catch (error) {
+    const { message } = error as Error;
     // With nothing to create, the provider would not notice, and the update would store the bad context.
-    if (last.cluster || (last.namespace && context)) throw new pulumi.RunError(messageOf(error));
+    if (last.cluster || (last.namespace && context)) throw new pulumi.RunError(message);
     // A first preview needs no cluster, and inside a pod the provider needs no kubeconfig.
-    void pulumi.log.warn(messageOf(error));
+    void pulumi.log.warn(message);
     return { providerArgs };
   }
 
@@ -59,7 +61,7 @@ async function identify(reader: ClusterReader, last: LastUpdate): Promise<Deploy
   return { context, server, uid, identifier: uid ?? server };
 }
 
-/** A replacement would delete every game, through a context whose name may by now mean the new cluster. */
+/** A replacement would delete every object, through a context whose name may by now mean the new cluster. */
 function refuse({ context, server }: ClusterReader, evidence: string): never {
   throw new pulumi.RunError(
     `The context "${context}" (${server}) is not this stack's cluster. ${evidence} ` +

@@ -10,7 +10,7 @@ export interface DeployedCluster {
   readonly identifier: string;
 }
 
-/** The stack's own outputs. A new or destroyed stack has none, and an older version wrote only `namespace`. */
+/** What the last update recorded. A new or destroyed stack has nothing, and an older version wrote only `namespace`. */
 export interface LastUpdate {
   readonly namespace?: string;
   readonly cluster?: DeployedCluster;
@@ -28,7 +28,7 @@ export async function readLastUpdate(): Promise<LastUpdate> {
 }
 
 /** A backend of your own calls every organization "organization", and its older layout refuses that prefix. */
-function stackName(): string {
+export function stackName(): string {
   const organization = pulumi.getOrganization();
   const stack = pulumi.getStack();
   return organization === 'organization' ? stack : `${organization}/${pulumi.getProject()}/${stack}`;

@@ -3,8 +3,8 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { json } from 'node:stream/consumers';
-import { accessFromFiles } from '../toolkit/client/kubeconfig.js';
-import { KeepAliveTransport } from '../toolkit/client/transport.js';
+import { accessFromFiles } from '../client/kubeconfig.js';
+import { KeepAliveTransport } from '../client/transport.js';
 
 interface Metadata {
   readonly uid: string;
@@ -31,7 +31,7 @@ export class ClusterReader {
     const access = withFiles(kubeconfig, (files) => accessFromFiles(files, context));
     this.context = access.context;
     this.server = access.server;
-    this.transport = new KeepAliveTransport(access, 'tictactoe-stack');
+    this.transport = new KeepAliveTransport(access, 'cdk8s-tictactoe-stack');
   }
 
   namespace(name: string): Promise<Lookup> {

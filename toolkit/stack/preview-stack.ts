@@ -3,36 +3,37 @@
 import { createHash } from 'node:crypto';
 import type * as k8s from '@pulumi/kubernetes';
 import * as pulumi from '@pulumi/pulumi';
-import { App, Chart } from 'cdk8s';
-import { Crds } from '../constructs/crds.js';
-import { type Environment, operatorChart } from '../constructs/app/environments.js';
-import { manifestsOf } from '../toolkit/install/manifest.js';
-import { OPERATOR_NAME } from '../operator/identity.js';
-import { isNamespaceName } from '../toolkit/kinds/names.js';
-import { type Manifest, UNTIL_ESTABLISHED, register } from '../toolkit/pulumi/register.js';
+import { isNamespaceName } from '../kinds/names.js';
+import { type Manifest, UNTIL_ESTABLISHED, register } from '../pulumi/register.js';
 import type { Target } from './cluster.js';
 import type { LastUpdate } from './last-update.js';
 
 /** Marks the Namespace, since a first update that fails leaves no outputs to remember it by. */
 const CREATED_BY = 'cdk8s-tictactoe/created-by-stack';
 
-/** Above the port of `dev`'s own sample, and within the default range for node ports. */
-const NODE_PORTS = { first: 30400, count: 2368 };
-
-const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
-
-/** A stack's name may be longer than a namespace's, and hold capitals, "_" and ".". A hash keeps those apart. */
-export function previewNamespace(stack: string): string {
-  const plain = `tictactoe-${stack}`;
-  if (isNamespaceName(plain)) return plain;
-  const readable = plain.toLowerCase().replace(/[^a-z0-9]+/g, '-');
-  return `${readable.slice(0, 54)}-${digest(stack).toString('hex', 0, 4)}`;
+/** What a preview stack may have to create outside its component. */
+export interface Preview {
+  /** Names the Lease. */
+  readonly operator: string;
+  readonly namespace: string;
+  readonly labels?: Readonly<Record<string, string>>;
+  readonly createNamespace?: boolean;
+  readonly crds?: boolean;
+  /** The objects of the install, with its CRDs. */
+  readonly synthesize: (createNamespace: boolean | undefined) => Manifest[];
 }
 
-/** A node port belongs to the whole cluster. Counting on from the name's last number keeps `pr-1` off `pr-2`'s. */
-export function previewNodePort(stack: string): number {
-  const [, stem = '', number = ''] = /^(.*?)(\d{0,9})$/.exec(stack) ?? [];
-  return NODE_PORTS.first + ((digest(stem).readUInt32BE() + Number(number)) % NODE_PORTS.count);
+export interface Providers {
+  readonly cluster: k8s.Provider;
+  readonly retained: k8s.Provider;
+}
+
+/** A stack's name may be longer than a namespace's, and hold capitals, "_" and ".". A hash keeps those apart. */
+export function previewNamespace(prefix: string, stack: string): string {
+  const plain = `${prefix}-${stack}`;
+  if (isNamespaceName(plain)) return plain;
+  const readable = plain.toLowerCase().replace(/[^a-z0-9]+/g, '-');
+  return `${readable.slice(0, 54)}-${createHash('sha256').update(stack).digest('hex').slice(0, 8)}`;
 }
 
 /**
@@ -40,7 +41,7 @@ export function previewNodePort(stack: string): number {
  * created before.
  */
 export async function findOwnObjects(
-  environment: Environment,
+  preview: Preview,
   { reader, cluster }: Target,
   { created: createdBefore }: LastUpdate,
 ): Promise<Manifest[]> {
@@ -48,7 +49,7 @@ export async function findOwnObjects(
   if (!reader && process.env.KUBERNETES_SERVICE_HOST) {
     throw new pulumi.RunError('A preview stack has to see what its cluster already has. Set KUBECONFIG.');
   }
-  const wantsNamespace = namespacesOf(environment).length > 0;
+  const wantsNamespace = preview.synthesize(preview.createNamespace).some(({ kind }) => kind === 'Namespace');
   const isOwn = async ({ kind, metadata: { name } }: Manifest): Promise<boolean> => {
     if (createdBefore?.includes(name)) return true;
     const found = await (kind === 'Namespace' ? reader?.namespace(name) : reader?.crd(name));
@@ -62,11 +63,11 @@ export async function findOwnObjects(
   };
 
   // Dropping a Namespace from the program would delete it, so one that it made stays whatever the config says.
-  const namespaces = namespacesOf({
-    ...environment,
-    operator: { ...environment.operator, createNamespace: true },
-  });
-  const candidates = [...(environment.ownCrds === false ? [] : crdsOf(environment)), ...namespaces];
+  const candidates = preview
+    .synthesize(true)
+    .filter(
+      ({ kind }) => kind === 'Namespace' || (kind === 'CustomResourceDefinition' && preview.crds !== false),
+    );
   const verdicts = await Promise.all(candidates.map(isOwn));
   return candidates.filter((_, index) => verdicts[index]);
 }
@@ -74,9 +75,9 @@ export async function findOwnObjects(
 /** Registers what {@link findOwnObjects} found. Nothing is forced, so a CRD that appears meanwhile is unharmed. */
 export function registerOwnObjects(
   prefix: string,
-  { operator: { namespace, labels } }: Environment,
+  { operator, namespace, labels }: Preview,
   manifests: readonly Manifest[],
-  providers: { readonly cluster: k8s.Provider; readonly retained: k8s.Provider },
+  providers: Providers,
 ): pulumi.Resource[] {
   // Two previews that start together may both find a CRD missing. The second adopts an equal one.
   const once = { provider: providers.retained, ignoreChanges: ['metadata', 'spec'] };
@@ -88,7 +89,7 @@ export function registerOwnObjects(
   if (manifests.some(({ kind }) => kind === 'Namespace')) return resources;
 
   // Left to the operator to create, its Lease would stay behind in a namespace that outlives the stack.
-  const metadata = { name: OPERATOR_NAME, namespace, labels };
+  const metadata = { name: operator, namespace, labels };
   return [
     ...resources,
     register(
@@ -98,14 +99,4 @@ export function registerOwnObjects(
       { ...once, provider: providers.cluster },
     ),
   ];
-}
-
-function namespacesOf(environment: Environment): Manifest[] {
-  return manifestsOf(operatorChart(environment)).filter(({ kind }) => kind === 'Namespace');
-}
-
-function crdsOf({ operator: { labels, customize } }: Environment): Manifest[] {
-  const chart = new Chart(new App(), 'crds');
-  new Crds(chart, 'crds', { labels, customize });
-  return manifestsOf(chart);
 }

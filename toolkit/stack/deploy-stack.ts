@@ -1,0 +1,75 @@
+import * as pulumi from '@pulumi/pulumi';
+import type { Controller } from '../define/controller.js';
+import type { Project } from '../install/project.js';
+import { rethrowFast } from '../pulumi/fail-fast.js';
+import { OperatorInstallation, draftInstall } from '../pulumi/operator-installation.js';
+import { layGroundwork } from './groundwork.js';
+import type { DeployedCluster } from './last-update.js';
+import type { Preview } from './preview-stack.js';
+import { type ProjectConfig, readProjectConfig } from './project-config.js';
+import { checkConfinable, checkSameSort, checkStaysInPlace } from './safety.js';
+import { StackRecord, readHistory } from './stack-record.js';
+
+/** Part of every URN in users' state. */
+const NAME = 'operator';
+
+/** What `deployStack` returns, for the program to export. */
+export interface StackOutputs {
+  /** Where the operator runs. */
+  readonly namespace: string;
+  /** The cluster that the stack belongs to. It is absent where there is no kubeconfig. */
+  readonly cluster?: DeployedCluster;
+  /** The CRDs and the Namespace that a preview stack found missing and created. */
+  readonly created?: readonly string[];
+}
+
+/**
+ * Deploys a project as the current Pulumi stack. The stack's name, or its config key `environment`, picks the
+ * environment, and its other keys override the install's props. The stack refuses any cluster but its first.
+ * With the environment `dev` under another name, it is a preview stack in the namespace `<operator>-<stack>`.
+ *
+ * @example export const { namespace, cluster, created } = await deployStack({ install, environments });
+ */
+export function deployStack<C extends Controller>(project: Project<C>): Promise<StackOutputs> {
+  return deploy(project).catch(rethrowFast);
+}
+
+async function deploy(project: Project<Controller>): Promise<StackOutputs> {
+  const { args, isPreview, cluster: clusterConfig } = readProjectConfig(project);
+  const { namespace } = args;
+  if (isPreview) checkConfinable(args);
+  checkInstall(args);
+  const history = await readHistory(NAME);
+  checkSameSort(isPreview, history.last);
+  if (history.isTakeover) checkStaysInPlace(namespace, history.last);
+
+  const { cluster, created, retainedProvider, options } = await layGroundwork({
+    ...history,
+    name: NAME,
+    cluster: clusterConfig,
+    preview: isPreview ? previewOf(args) : undefined,
+  });
+  const own = isPreview && { createNamespace: false, crds: false };
+  new OperatorInstallation(NAME, { ...args, ...own, retainedProvider }, options);
+  const outputs = { namespace, cluster, created };
+  // It waits for what `created` names, so that it never claims an object that the stack failed to create.
+  new StackRecord(NAME, outputs, { dependsOn: options.dependsOn });
+  return outputs;
+}
+
+/** The component would refuse the same, but only after the providers are registered, and with a stack trace. */
+function checkInstall(args: ProjectConfig['args']): void {
+  try {
+    draftInstall(args);
+  } catch (error) {
+    throw new pulumi.RunError((error as Error).message.replace(/^install\/operator: /, ''));
+  }
+}
+
+function previewOf(args: ProjectConfig['args']): Preview {
+  return {
+    ...args,
+    operator: args.operator.name,
+    synthesize: (createNamespace) => draftInstall({ ...args, createNamespace, crds: true }),
+  };
+}

@@ -1,0 +1,93 @@
+// What a stack of a user's project deploys: the install, its environment, and the stack's config, in that order.
+import * as v from 'valibot';
+import type { Controller } from '../define/controller.js';
+import { settingsOf } from '../define/operator.js';
+import { type SettingSchemas, valueOf } from '../define/settings.js';
+import { type Environment, type Project, overlay } from '../install/project.js';
+import type { OperatorInstallationArgs } from '../pulumi/operator-installation.js';
+import type { ClusterConfig } from './cluster.js';
+import { COMMON_KEYS, Flag, Json, LIST_ADVICE, environmentKey } from './config-keys.js';
+import {
+  checkRuntimeImage,
+  clusterConfigOf,
+  environmentOfStack,
+  isPreviewOf,
+  namespacesOf,
+  requireKeys,
+} from './environment.js';
+import { readConfig } from './read-config.js';
+import { withSecretInputs } from './secret-config.js';
+
+export interface ProjectConfig {
+  /** Holds an output wherever the config is secret. */
+  readonly args: OperatorInstallationArgs & { readonly namespace: string };
+  readonly isPreview: boolean;
+  readonly cluster: ClusterConfig;
+}
+
+const SETTINGS_ADVICE = 'Use a map, or "pulumi config set --path settings.<name> <value>".';
+
+export function readProjectConfig({ install, environments = {} }: Project<Controller>): ProjectConfig {
+  const names = Object.keys(environments);
+  const { environment, context, ...config } = readConfig({
+    environment: environmentKey(names),
+    ...COMMON_KEYS,
+    settings: settingsKey(settingsOf(install.operator.controllers)),
+    enable: v.pipe(Json(LIST_ADVICE), v.array(v.string(LIST_ADVICE), LIST_ADVICE)),
+    crds: Flag,
+  });
+  const name = names.length > 0 ? (environment ?? environmentOfStack(names)) : undefined;
+  const isPreview = isPreviewOf(name);
+  const cluster = clusterConfigOf(context);
+
+  const base = overlay(install, (name !== undefined && environments[name]) || {});
+  const { name: operator } = install.operator;
+  const placed = { ...base, namespace: base.namespace ?? operator };
+  const namespaces = namespacesOf(placed, config, isPreview ? operator : undefined);
+  // The config may take a setting from the other of the two places.
+  const yielding = {
+    ...base,
+    settings: without(base.settings, config.secretSettings),
+    secretSettings: without(base.secretSettings, config.settings),
+  };
+  const args = { ...overlay(yielding, withSecretInputs(config) as Environment<Controller>), ...namespaces };
+
+  if (name !== undefined) requireKeys(name, { context: cluster.context });
+  checkRuntimeImage(args.image, config.runtimeImage);
+  return { args, isPreview, cluster };
+}
+
+function settingsKey(schemas: SettingSchemas): v.GenericSchema<string, Record<string, unknown>> {
+  const isMap = (input: unknown): boolean => typeof input === 'object' && !!input && !Array.isArray(input);
+  return v.pipe(
+    Json(SETTINGS_ADVICE),
+    v.custom<Record<string, unknown>>(isMap, SETTINGS_ADVICE),
+    v.transform((settings) =>
+      Object.fromEntries(
+        Object.entries(settings).map(([name, value]) => [
+          name,
+          Object.hasOwn(schemas, name) ? asDeclared(schemas[name] as v.GenericSchema, value) : value,
+        ]),
+      ),
+    ),
+  );
+}
+
+/** `--path` guesses a value's type from its looks, and `--secret` always makes it a string. */
+function asDeclared(schema: v.GenericSchema, value: unknown): unknown {
+  if (typeof value === 'object') return value;
+  try {
+    return v.is(schema, value)
+      ? value
+      : valueOf(schema, typeof value === 'string' ? value : JSON.stringify(value));
+  } catch {
+    // The component reports a schema that throws, and leaves a secret value out of its message.
+    return value;
+  }
+}
+
+function without<T>(fields: T, others: object = {}): T {
+  return Object.fromEntries(
+    Object.entries(fields ?? {}).filter(([name]) => !Object.hasOwn(others, name)),
+  ) as T;
+}

@@ -1,0 +1,62 @@
+// What `deployStack` refuses, because it would cost someone their objects.
+import * as pulumi from '@pulumi/pulumi';
+import { App, Chart } from 'cdk8s';
+import { reconciledKindsOf } from '../define/controller.js';
+import { convertedKindsOf } from '../define/extensions.js';
+import { enabledControllers } from '../define/operator.js';
+import { manifestsOf } from '../install/manifest.js';
+import type { LastUpdate } from './last-update.js';
+import type { ProjectConfig } from './project-config.js';
+
+/** A preview stack shares its cluster, so nothing outside its namespace may be served by it or depend on it. */
+export function checkConfinable({ operator, enable = [], namespace, objects }: ProjectConfig['args']): void {
+  const refuse = (reason: string, remedy: string): never => {
+    throw new pulumi.RunError(
+      `The stack "${pulumi.getStack()}" cannot be a preview stack. ${reason} ${remedy}`,
+    );
+  };
+  const ownCluster =
+    'Try the branch on a cluster of its own, in the stack "dev" or with another environment.';
+
+  const global = enabledControllers(operator, enable)
+    .flatMap((controller) => [controller.kind, ...reconciledKindsOf(controller)])
+    .find(({ scope }) => scope === 'Cluster');
+  if (global)
+    refuse(`A ${global.kind} has no namespace, so its operator would serve everyone's.`, ownCluster);
+
+  const [converted] = convertedKindsOf(operator);
+  if (converted) {
+    refuse(
+      `One webhook converts every ${converted.kind} in the cluster. If it were this stack's, they would be unreadable after "pulumi destroy".`,
+      ownCluster,
+    );
+  }
+
+  const chart = new Chart(new App(), 'objects', { namespace });
+  objects?.(chart);
+  const outside = manifestsOf(chart).find(({ metadata }) => metadata.namespace !== namespace);
+  if (outside) {
+    refuse(
+      `Its ${outside.kind} ${outside.metadata.name} is outside its namespace, where other stacks have the same one.`,
+      'In the objects of "dev", leave the namespace out, or use chart.namespace.',
+    );
+  }
+}
+
+/** A preview stack deletes its Namespace when that leaves the program, and any other stack would move away. */
+export function checkSameSort(isPreview: boolean, { namespace, created }: LastUpdate): void {
+  if (namespace === undefined || isPreview === (created !== undefined)) return;
+  const change = isPreview ? 'make it a preview stack' : 'end its being a preview stack';
+  const remedy = isPreview ? 'Give it another environment than "dev"' : 'Set "environment" back to "dev"';
+  throw new pulumi.RunError(
+    `This stack runs in the namespace ${namespace}, and its config would ${change}, which deletes objects there. ${remedy}, or run "pulumi destroy" first.`,
+  );
+}
+
+/** An environment's namespace must not move an install that was made without environments. */
+export function checkStaysInPlace(next: string, { namespace }: LastUpdate): void {
+  if (namespace === undefined || namespace === next) return;
+  throw new pulumi.RunError(
+    `This stack runs in the namespace ${namespace}, and would now move to ${next}, without its objects. Run "pulumi config set namespace ${namespace}". You can move it in a later update.`,
+  );
+}
