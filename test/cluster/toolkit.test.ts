@@ -1,13 +1,18 @@
 // What a controller can count on, through the package's own testing kit and under its derived permissions.
 import { join } from 'node:path';
+import { Testing } from 'cdk8s';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { bundleOperator } from '../../toolkit/bundle/bundle.js';
 import { kinds } from '../../toolkit/index.js';
+import { OperatorInstall } from '../../toolkit/install/operator-install.js';
 import { type TestCluster, type TestNamespace, startCluster } from '../../toolkit/testing/index.js';
+import { applyInstall } from '../../toolkit/testing/install.js';
+import { rigOf } from '../../toolkit/testing/rig.js';
 import { ImportedGrafana, ImportedProxy, Widget, widgetOperator } from '../fixtures/widget.js';
 import { checkConditions, condition } from '../support/conditions.js';
 import { run, scratchFolder } from '../support/run.js';
 
+const TOKEN = 'tok-12345678';
 let cluster: TestCluster;
 let bundle: string;
 
@@ -17,7 +22,7 @@ beforeAll(async () => {
   cluster = await startCluster({
     operator: widgetOperator,
     bundle,
-    settings: { volume: 11, tags: ['a,b', '$(c)'] },
+    settings: { volume: 11, tags: ['a,b', '$(c)'], apiToken: TOKEN },
     manifests: ['dist/crds/opcito.org.yaml', 'dist/crds/gateway.example.com.yaml'],
   });
 });
@@ -308,7 +313,7 @@ test('a controller sees its settings, and only the annotations that it declares'
     { annotations: { 'example.com/note': 'kept', other: 'dropped' } },
   );
   expect(JSON.parse((await here.waitForReady(Widget, 'w')).status.saw)).toEqual([
-    { greeting: 'hello', volume: 11, tags: ['a,b', '$(c)'] },
+    { greeting: 'hello', volume: 11, tags: ['a,b', '$(c)'], apiToken: TOKEN },
     { 'example.com/note': 'kept' },
   ]);
 });
@@ -323,6 +328,52 @@ test('settings are flags, with help and a clear error', async () => {
       stderr: expect.stringContaining("'--volume' is invalid"),
     });
   }
+});
+
+describe('a secret setting', () => {
+  const VARIABLE = 'OPERATOR_SETTING_API_TOKEN';
+
+  test('shows in no argument, condition, Event or log line', async () => {
+    const here = await widget({ does: 'leak' });
+    expect(condition(await here.waitForReason(Widget, 'w', 'Leaked')).message).toBe('It is [redacted].');
+    await expect.poll(() => here.list(kinds.Event)).toMatchObject([{ message: 'It is [redacted].' }]);
+    expect(logOf(here, 'leaking')[0].said).toBe('It is [redacted].');
+    await expect
+      .poll(() => cluster.operatorLog())
+      .toContain('Nothing awaited this failure: It is [redacted].');
+    expect(cluster.operatorLog() + rigOf(cluster).operator.args.join()).not.toContain(TOKEN);
+  });
+
+  test('has a variable and no flag, and neither help nor an error shows a value', async () => {
+    const start = (arg: string, env = {}) => run(process.execPath, [bundle, '--volume=1', arg], { env });
+    const [help, flag, short] = await Promise.all([
+      start('--help'),
+      start(`--api-token=${TOKEN}`),
+      start('--greeting=hi', { [VARIABLE]: 'tok-123' }),
+    ]);
+    expect(help.stdout).toContain(`${VARIABLE}  for the API\n`);
+    expect(flag).toMatchObject({ code: 1, stderr: expect.stringContaining(`or export ${VARIABLE}`) });
+    expect(short).toMatchObject({ code: 1, stderr: expect.stringContaining(`${VARIABLE} is invalid`) });
+    expect(help.stdout + flag.stderr + short.stderr).not.toMatch(/tok-123|trial-token|--api-token/);
+  });
+
+  test('comes from the Secret that an install names, unless something stands in for that', async () => {
+    const chart = Testing.chart();
+    const { namespace } = new OperatorInstall(chart, 'install', {
+      operator: widgetOperator,
+      image: 'widget:1',
+      crds: false,
+      settings: { volume: 1 },
+      secretSettings: { apiToken: { name: 'api', key: 'token' } },
+    });
+    const deployment = chart.toJson().filter(({ kind }) => kind === 'Deployment');
+    const valueWith = async (more = [], standIns = {}) =>
+      (await applyInstall(rigOf(cluster).plane, [...deployment, ...more], standIns)).env[VARIABLE];
+    await expect(valueWith()).rejects.toThrow(`export ${VARIABLE}`);
+    const secret = { apiVersion: 'v1', kind: 'Secret', metadata: { namespace, name: 'api' } };
+    expect(await valueWith([{ ...secret, stringData: { token: 'stored' } }])).toBe('stored');
+    expect(await valueWith([], { [VARIABLE]: 'exported' })).toBe('exported');
+  });
 });
 
 test('a class from cdk8s import can be reconciled', async () => {

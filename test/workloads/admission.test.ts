@@ -84,6 +84,9 @@ describe('an admission controller', () => {
     await cluster.delete(Ticket, metadata);
   });
 
+  test('refuses without showing a secret setting', () =>
+    expect(ticket({ act: 'tell' })).rejects.toThrow('denied the request: It is [redacted].'));
+
   test('warns', async () => {
     const input = JSON.stringify({
       apiVersion: 'example.com/v1',

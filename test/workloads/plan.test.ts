@@ -298,6 +298,59 @@ test("the flags come from the operator's Deployment, from a file, or from the co
   expect(labelsIn(await plan(here, deployment(['--label=file=1'])))).toEqual(['metadata.labels.file']);
 });
 
+test("a secret setting comes from the shell or else from the install's Secret, and shows nowhere", async () => {
+  const here = await running(applyInput, [make.configMap('a', { old: 'stored-token' })]);
+  await here.ready();
+  const { namespace } = here;
+  const VARIABLE = 'OPERATOR_SETTING_API_TOKEN';
+  const env = [{ name: VARIABLE, valueFrom: { secretKeyRef: { name: 'api', key: 'token' } } }];
+  const metadata = { name: 'scripted', namespace, labels: { 'app.kubernetes.io/name': 'scripted' } };
+  await here.create(Deployment, { ...make.deployment('scripted', { env }), metadata });
+  onTestFinished(() => here.delete(Deployment, 'scripted'));
+  const input = JSON.stringify(
+    thing(({ ctx, make }) => {
+      const { apiToken: value } = ctx.settings;
+      return ctx.apply([
+        make.configMap('a', { url: `https://api/?key=${value}`, length: `${value.length}` }),
+        make.deployment('web', { env: [{ name: 'TOKEN', value }] }),
+      ]);
+    }),
+  );
+  const args = ['plan', '-n', namespace, '-f', '-', ENTRY];
+  const { kubeconfig } = scripted.cluster;
+  const lacking = (obstacle: string) => ({
+    code: 1,
+    changes: [],
+    problems: [
+      {
+        type: 'unplanned',
+        message: expect.stringContaining(`${obstacle} Secret ${namespace}/api. Export ${VARIABLE}.`),
+      },
+    ],
+  });
+  expect(await reportOf(kubeconfig, args, { input })).toMatchObject(lacking('there is no'));
+
+  await here.create(Secret, make.secret('api', { token: 'stored-token\n' }));
+  await here.kubectl('create role viewer --verb=list --resource=deployments');
+  await here.kubectl(`create rolebinding viewer --role=viewer --serviceaccount=${namespace}:viewer`);
+  await here.kubectl('create serviceaccount viewer');
+  const { plane } = scripted.rig;
+  const user = { token: await plane.tokenFor(namespace, 'viewer') };
+  const [stored, exported, forbidden] = await Promise.all([
+    reportOf(kubeconfig, args, { input }),
+    command(kubeconfig, args, { input, env: { ...process.env, [VARIABLE]: 'exported-token' } }),
+    reportOf(plane.writeKubeconfig(namespace, { user }), args, { input }),
+  ]);
+  expect(stored).toMatchObject({ code: 2, notes: [] });
+  expect(stored.changes.flatMap(({ fields }) => fields)).toContainEqual({ path: 'data.length', after: '12' });
+  expect(exported.stdout).toContain('+ data.length: "14"');
+  for (const { stdout, stderr } of [stored, exported]) {
+    expect(stdout).toContain('https://api/?key=[redacted]');
+    expect(stdout + stderr).not.toMatch(/(stored|exported)-token/);
+  }
+  expect(forbidden).toMatchObject(lacking('you may not read the'));
+});
+
 describe('side effects', () => {
   test('outside calls, programs and writes of its own are refused, and each such object is not fully planned', async () => {
     let requests = 0;

@@ -64,11 +64,11 @@ function flawIn(schema: v.GenericSchema, text: string): string | undefined {
   try {
     if (v.is(schema, valueOf(schema, text))) return undefined;
     const value = unwrapped(schema).type === 'string' ? text : jsonOrText(text);
-    const [{ kind, type, expected, path = [] }] = v.safeParse(schema, value).issues as [v.GenericIssue];
-    // The keys of a map are part of the value.
-    const steps = path.map((step) => (step.origin === 'value' && step.type !== 'object' ? '*' : step.key));
-    const known = path.every((step) => step.origin === 'value') ? steps : steps.slice(0, -1);
-    const place = known.length > 0 ? `its field ${known.join('.')}` : 'it';
+    const [{ kind, type, expected, path }] = v.safeParse(schema, value).issues as [v.GenericIssue];
+    // Only a field that the schema declares is named. The keys of a map are part of the value.
+    const { entries = {} } = unwrapped(schema) as { entries?: object };
+    const field = Object.keys(entries).find((key) => key === path?.[0].key);
+    const place = field ? `its field ${field}` : path ? 'a part of it' : 'it';
     const hint =
       kind === 'schema' && value === text && /^(Object|Array)$/.test(expected ?? '') ? ' as JSON' : '';
     return `${place} fails the check "${type}"${expected ? `, which expects ${expected}${hint}` : ''}`;
