@@ -7,13 +7,10 @@ import { NAMESPACE_VARIABLE, NAME_LABEL } from '../install/plan.js';
 import { kinds } from '../kinds/built-in.js';
 import type { Fields } from '../kinds/json.js';
 import type { ObjectOf } from '../kinds/kind.js';
+import type { Variable } from '../process/settings.js';
 import type { PlanRequest } from './protocol.js';
 
 type Deployment = ObjectOf<typeof kinds.Deployment>;
-
-type Container = NonNullable<NonNullable<Deployment['spec']>['template']['spec']>['containers'][number];
-
-export type Variable = NonNullable<Container['env']>[number];
 
 export interface Install {
   /** Completes "with the flags of ...". */

@@ -12,8 +12,8 @@ import {
 import { expandArguments } from '../install/arguments.js';
 import { kinds } from '../kinds/built-in.js';
 import type { Fields } from '../kinds/json.js';
-import { type Settings, readSettings, secretsIn } from '../process/settings.js';
-import type { Install, Variable } from './install.js';
+import { type Settings, type Variable, readSettings, secretsIn } from '../process/settings.js';
+import type { Install } from './install.js';
 
 interface Found {
   readonly text?: string;

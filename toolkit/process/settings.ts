@@ -10,7 +10,14 @@ import {
   valueOf,
   variableOf,
 } from '../define/settings.js';
+import type { kinds } from '../kinds/built-in.js';
 import type { Fields } from '../kinds/json.js';
+import type { ObjectOf } from '../kinds/kind.js';
+
+type Container = NonNullable<ObjectOf<typeof kinds.Pod>['spec']>['containers'][number];
+
+/** An entry of a container's `env`. */
+export type Variable = NonNullable<Container['env']>[number];
 
 export type Variables = Readonly<Record<string, string | undefined>>;
 

@@ -2,8 +2,7 @@
 import { dataOf, decoded } from '../children/generated.js';
 import { SetupError } from '../client/errors.js';
 import { isSettingVariable } from '../define/settings.js';
-import type { Variable } from '../plan/install.js';
-import type { Variables } from '../process/settings.js';
+import type { Variable, Variables } from '../process/settings.js';
 import type { ControlPlane } from './control-plane.js';
 
 /** Throws if a setting's Secret is missing. Any other variable that cannot be filled is left out. */
