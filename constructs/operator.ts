@@ -11,7 +11,7 @@ import type { InstallOptions } from '../toolkit/install/props.js';
 export const DEFAULT_IMAGE = `${operator.name}:${operator.version}`;
 
 const DEFAULT_NAMESPACE = 'tictactoe';
-const MIN_MEMORY_LIMIT_MIB = 128;
+export const MIN_MEMORY_LIMIT_MIB = 128;
 
 /** What `Operator` takes: the settings of every install, and the companions. */
 export interface OperatorProps extends InstallOptions {
@@ -70,10 +70,14 @@ export class Operator extends OperatorInstall {
     });
   }
 
-  /** The names that released installs have. */
+  /** Keeps the names that released installs have. */
   protected override roleName(purpose: string): string {
-    return `${this.namespace}-${purpose === 'editor' ? 'player' : purpose}`;
+    return releasedRoleName(this.namespace, purpose);
   }
+}
+
+export function releasedRoleName(namespace: string, purpose: string): string {
+  return `${namespace}-${purpose === 'editor' ? 'player' : purpose}`;
 }
 
 /** Somewhere that this operator will see a game: its first watched namespace, else its own. */

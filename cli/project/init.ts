@@ -14,7 +14,7 @@ export interface Names {
 }
 
 /** The kind becomes a variable in files that use these. */
-const TAKEN = ['CustomObject', 'OperatorInstall'];
+const TAKEN = ['CustomObject'];
 
 /** With `-operator`, the most that `defineOperator` allows. */
 const MAX_STEM_LENGTH = 41;

@@ -2,12 +2,13 @@
 import { join } from 'node:path';
 import { App, Chart, Yaml } from 'cdk8s';
 import { Crds } from '../crds.js';
+import { writeFolder, writeManifestFolder } from '../../toolkit/delivery/folders.js';
+import { writeArgoCdHealthChecks, writePipeline } from '../../toolkit/delivery/gitops.js';
 import { manifestsOf } from '../../toolkit/install/manifest.js';
+import { gameChartFiles } from './chart.js';
 import { writeCrdsFolder } from './crds-folder.js';
 import { ENVIRONMENTS, gamesChart, operatorChart } from './environments.js';
-import { argoCdChart } from './gitops/argocd.js';
-import { fluxChart } from './gitops/flux.js';
-import { writeManifestFolder } from './manifest-folder.js';
+import { pipelineOf } from './gitops.js';
 
 const outdir = process.env.CDK8S_OUTDIR ?? 'dist';
 
@@ -16,14 +17,13 @@ for (const [name, environment] of Object.entries(ENVIRONMENTS)) {
   const operator = operatorChart(environment);
   writeManifestFolder(join(outdir, name, 'operator'), operator);
   writeManifestFolder(join(outdir, name, 'games'), gamesChart(environment));
-  writeManifestFolder(join(outdir, name, 'flux'), fluxChart(name, environment));
-  writeManifestFolder(join(outdir, name, 'argocd'), argoCdChart(name, environment));
+  writePipeline(outdir, pipelineOf(name, environment));
   const charts = environment.ownCrds === false ? [operator] : [Chart.of(crds), operator];
   Yaml.save(join(outdir, name, 'install.yaml'), charts.flatMap(manifestsOf));
 }
 
-// A merge patch, not a manifest: applying a ConfigMap of that name would drop Argo CD's other settings.
-Yaml.save(join(outdir, 'argocd-cm.patch.yaml'), [{ data: crds.argoCdHealthChecks }]);
+writeArgoCdHealthChecks(outdir, crds);
+writeFolder(join(outdir, 'chart'), gameChartFiles());
 
 // A file of its own, since widening `admin` is for the cluster's owner to decide.
 const withRole = new Crds(new Chart(new App(), 'installer'), 'crds', { installerRole: true });

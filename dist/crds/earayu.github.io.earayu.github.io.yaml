@@ -3,6 +3,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    helm.sh/resource-policy: keep
     kustomize.toolkit.fluxcd.io/prune: disabled
   name: tictactoes.earayu.github.io.earayu.github.io
 spec:
@@ -247,6 +248,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    helm.sh/resource-policy: keep
     kustomize.toolkit.fluxcd.io/prune: disabled
   name: moves.earayu.github.io.earayu.github.io
 spec:

@@ -3,6 +3,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    helm.sh/resource-policy: keep
     kustomize.toolkit.fluxcd.io/prune: disabled
   name: myproxies.gateway.example.com
 spec:

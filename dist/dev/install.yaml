@@ -3,6 +3,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    helm.sh/resource-policy: keep
     kustomize.toolkit.fluxcd.io/prune: disabled
   name: tictactoes.earayu.github.io.earayu.github.io
 spec:
@@ -247,6 +248,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    helm.sh/resource-policy: keep
     kustomize.toolkit.fluxcd.io/prune: disabled
   name: moves.earayu.github.io.earayu.github.io
 spec:
@@ -414,6 +416,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    helm.sh/resource-policy: keep
     kustomize.toolkit.fluxcd.io/prune: disabled
   name: grafana.opcito.org
 spec:
@@ -550,6 +553,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    helm.sh/resource-policy: keep
     kustomize.toolkit.fluxcd.io/prune: disabled
   name: myproxies.gateway.example.com
 spec:
@@ -697,6 +701,7 @@ kind: Namespace
 metadata:
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    helm.sh/resource-policy: keep
     kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     pod-security.kubernetes.io/enforce: restricted

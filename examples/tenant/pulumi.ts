@@ -1,9 +1,10 @@
 // `pulumi up` runs this, from the folder that it is in.
 import { execSync } from 'node:child_process';
-import { OperatorInstallation } from 'cdk8s-tictactoe/pulumi';
+import { deployStack } from 'cdk8s-tictactoe/pulumi';
 import { install } from './deploy/install.js';
 
 // Otherwise an edited kind would be installed with the code of the last build.
 execSync('npm run --silent build', { stdio: 'inherit' });
 
-new OperatorInstallation('operator', install);
+// The next update reads these outputs, to know its cluster.
+export const { namespace, cluster } = await deployStack({ install });

@@ -5,7 +5,7 @@ import { App, Chart } from 'cdk8s';
 import fc from 'fast-check';
 import { beforeAll, expect, test } from 'vitest';
 import { Game, type GameMove } from '../../constructs/index.js';
-import { writeManifestFolder } from '../../constructs/app/manifest-folder.js';
+import { writeManifestFolder } from '../../toolkit/delivery/folders.js';
 import { useCluster } from '../support/game-cluster.js';
 import { LINE, SEEDED, after } from '../support/games.js';
 import { scratchFolder, succeed } from '../support/run.js';

@@ -3,6 +3,7 @@ import { cpSync, readFileSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
+import { render } from '../support/helm.js';
 import { once } from '../support/once.js';
 import { scratchFolder, succeed } from '../support/run.js';
 
@@ -14,6 +15,12 @@ export async function expectToSynthesize(cwd: string, kind: string) {
       .map((document) => document.get('kind'));
   expect(kindsIn('dist/install')).toEqual(expect.arrayContaining(['CustomResourceDefinition', 'Deployment']));
   expect(kindsIn('dist/samples')).toEqual([kind]);
+  const rendered = await render(join(cwd, 'dist/chart'));
+  expect(rendered.map((each) => each.kind).sort()).toEqual(
+    kindsIn('dist/install')
+      .filter((each) => each !== 'Namespace')
+      .sort(),
+  );
 }
 
 /** Node's test runner also exits with 0 when it found no test. */

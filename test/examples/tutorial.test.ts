@@ -9,6 +9,7 @@ import { controlPlaneBinaries } from '../../toolkit/testing/binaries.js';
 import { ControlPlane } from '../../toolkit/testing/control-plane.js';
 import { ReadyPods } from '../../toolkit/testing/ready-pods.js';
 import { pulumiEnvironment } from '../pulumi/toolchain.js';
+import { manifestsIn } from '../support/manifests.js';
 import { example } from '../support/docs.js';
 import { run, scratchFolder, succeed } from '../support/run.js';
 import { expectTestsToPass, expectToSynthesize } from './project.js';
@@ -76,6 +77,13 @@ test('the explorer catches the bug as the page shows, and its plan passes after 
   edit('test/operator.test.ts', /steps: /, `${/replay: .*/.exec(stdout)[0]}, steps: `);
   await succeed('npm', ['run', 'check'], { cwd });
   expect(await expectTestsToPass(cwd)).toContain('came through 1 of 1 faults');
+});
+
+test('the call of writeDist in the manual compiles, and writes the objects of prod', async () => {
+  write('deploy/cdk8s.ts', example('gitops', 'project').replaceAll('Widget', 'Notice'));
+  await succeed('npm', ['run', 'check'], { cwd });
+  await succeed('npx', ['cdk8s', 'synth'], { cwd });
+  expect(manifestsIn(join(cwd, 'dist/prod/objects'))).toMatchObject([{ kind: 'Notice' }]);
 });
 
 test('pulumi up installs it, with a stand-in for the kubelet that runs no container', async () => {

@@ -7,6 +7,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { postgresPrograms } from '../../examples/database/test/postgres.js';
 import { prepareToolchain } from '../pulumi/toolchain.js';
+import { helmFolder } from '../support/helm.js';
 import { createCgroups, removeCgroups } from './cgroups.js';
 import { buildImages } from './images.js';
 import { debianFiles, kubernetesPrograms } from './programs.js';
@@ -28,6 +29,7 @@ for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => i
 
 kubernetesPrograms();
 postgresPrograms();
+helmFolder();
 prepareToolchain();
 await buildImages(join(folder, 'images'));
 

@@ -4,8 +4,8 @@ import { Application } from '@kubernetes-models/argo-cd/argoproj.io/v1alpha1';
 import { Kustomization } from '@kubernetes-models/flux-cd/kustomize.toolkit.fluxcd.io/v1';
 import { describe, expect, test } from 'vitest';
 import { ENVIRONMENTS } from '../../constructs/app/environments.js';
-import { argoCdChart } from '../../constructs/app/gitops/argocd.js';
-import { fluxChart } from '../../constructs/app/gitops/flux.js';
+import { pipelineOf } from '../../constructs/app/gitops.js';
+import { argoCdChart, fluxChart } from '../../toolkit/delivery/gitops.js';
 import { manifestsIn } from '../support/manifests.js';
 
 describe.each(['dev', 'staging', 'prod'])('%s', (environment) => {
@@ -30,7 +30,7 @@ describe.each(['dev', 'staging', 'prod'])('%s', (environment) => {
     for (const folder of folders) expect(existsSync(`${folder}/kustomization.yaml`)).toBe(true);
   });
 
-  test('what holds games is marked so that neither tool deletes it', () => {
+  test('what holds games is marked so that no tool deletes it', () => {
     const holders = folders
       .flatMap(manifestsIn)
       .filter(({ kind }) => ['CustomResourceDefinition', 'Namespace'].includes(kind));
@@ -38,19 +38,20 @@ describe.each(['dev', 'staging', 'prod'])('%s', (environment) => {
       Array(5).fill({
         'kustomize.toolkit.fluxcd.io/prune': 'disabled',
         'argocd.argoproj.io/sync-options': 'Prune=false,Delete=false',
+        'helm.sh/resource-policy': 'keep',
       }),
     );
   });
 });
 
 test('an environment that does not own the CRDs leaves them out, and Flux still waits for them', () => {
-  const environment = { ...ENVIRONMENTS.staging, ownCrds: false };
+  const pipeline = pipelineOf('staging', { ...ENVIRONMENTS.staging, ownCrds: false });
   expect(
-    fluxChart('staging', environment)
+    fluxChart(pipeline)
       .toJson()
       .map(({ spec }) => spec.dependsOn[0].name),
   ).toEqual(['tictactoe-crds', 'tictactoe-staging-operator']);
-  expect(JSON.stringify(argoCdChart('staging', environment).toJson())).not.toContain('dist/crds');
+  expect(JSON.stringify(argoCdChart(pipeline).toJson())).not.toContain('dist/crds');
 });
 
 test('the schemas do refuse a wrong object', () => {

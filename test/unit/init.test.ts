@@ -84,7 +84,7 @@ test.each([
   [{ kind: 'backupPolicy' }, 'starting with a capital'],
   [{ kind: "Backup'Policy" }, 'Use letters and digits'],
   [{ kind: 'A'.repeat(60) }, 'at most 59'],
-  [{ kind: 'OperatorInstall' }, 'Choose another kind'],
+  [{ kind: 'CustomObject' }, 'Choose another kind'],
   [{ group: 'platform' }, 'not a domain of your own'],
   [{ group: 'Example.com' }, 'not a domain of your own'],
   [{ group: 'backup.k8s.io' }, 'not a domain of your own'],

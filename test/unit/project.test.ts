@@ -23,6 +23,7 @@ test('the package exports only what it means to keep', () => {
     'OperatorInstall',
     'RevisionGame',
     'TicTacToe',
+    'writeDist',
   ]);
 });
 
@@ -65,7 +66,10 @@ const ORDER = ['telemetry', 'kinds', 'define', 'client', 'cache', 'children', 'c
 const FOLDERS = [
   ...ORDER,
   'install',
+  'helm',
+  'delivery',
   'pulumi',
+  'stack',
   'bundle',
   'versions',
   'webhooks',
@@ -77,6 +81,9 @@ const FOLDERS = [
 test.each([
   ...ORDER.map((folder, index) => [folder, ORDER.slice(0, index)]),
   ['install', ['telemetry', 'kinds', 'define']],
+  ['helm', ['telemetry', 'kinds', 'define', 'install']],
+  ['delivery', ['telemetry', 'kinds', 'define', 'install', 'helm']],
+  ['stack', ['telemetry', 'kinds', 'define', 'client', 'install', 'pulumi']],
   ['pulumi', ['telemetry', 'kinds', 'define', 'install']],
   ['bundle', ['telemetry', 'kinds', 'define', 'client']],
   ['versions', ORDER],
@@ -98,7 +105,7 @@ test('every folder of the toolkit has a place in that order', () => {
 });
 
 test.each([
-  ['stacks/last-update.ts', "export type { Target } from './cluster.js';", ['import-x/no-cycle']],
+  ['toolkit/stack/last-update.ts', "export type { Target } from './cluster.js';", ['import-x/no-cycle']],
   ['toolkit/install/crd/open-api.ts', "export { crdSpecOf } from './definition.js';", ['import-x/no-cycle']],
   ['toolkit/define/errors.ts', "await import('../process/run.js');", ['no-restricted-syntax']],
   ['toolkit/kinds/kind.ts', "export type A = import('../client/client.js').A;", ['no-restricted-syntax']],

@@ -4,7 +4,7 @@ import { NAMESPACE_VARIABLE, type Plan } from './plan.js';
 import { CERTIFICATE_MOUNT } from './webhooks.js';
 
 /** The kubelet fills this in, so the argument follows when kustomize moves the install to another namespace. */
-const OWN_NAMESPACE = `$(${NAMESPACE_VARIABLE})`;
+export const OWN_NAMESPACE = `$(${NAMESPACE_VARIABLE})`;
 
 export function argumentsOf(plan: Plan): string[] {
   const { namespace, watchNamespaces, enable, logLevel } = plan;

@@ -8,10 +8,13 @@ import type { NetworkPorts } from './props.js';
 type Ports = NonNullable<NetworkPorts['egressPorts']>;
 
 /** Probes need no rule: a pod's own node can always reach it. */
-const INGRESS: Ports = [{ port: METRICS_PORT }];
+export const INGRESS: Ports = [{ port: METRICS_PORT }];
 
 /** The API server has no address that a policy could name, so its usual ports stand for it. */
-const EGRESS: Ports = [...[443, 6443, 8443, 53].map((port) => ({ port })), { port: 53, protocol: 'UDP' }];
+export const EGRESS: Ports = [
+  ...[443, 6443, 8443, 53].map((port) => ({ port })),
+  { port: 53, protocol: 'UDP' },
+];
 
 export function addNetworkPolicy(
   scope: Construct,

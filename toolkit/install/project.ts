@@ -8,6 +8,7 @@ export interface Environment<C extends AnyController = AnyController> extends Om
   OperatorInstallProps<C>,
   'operator' | 'settings'
 > {
+  /** The settings that differ from the install's. */
   readonly settings?: Partial<SettingsOf<C>>;
 
   /** Adds the objects that are applied once the operator runs, to a chart in a namespace that it serves. */

@@ -8,7 +8,7 @@ function strict(type: string): v.GenericSchema {
   return schemaOf(type, { object: v.strictObject, map: mapOf, amendments: VALUE_RULES });
 }
 
-const POD = {
+export const POD = {
   imagePullSecrets: v.array(strict('LocalObjectReference')),
   imagePullPolicy: v.picklist(['Always', 'IfNotPresent', 'Never']),
   resources: strict('ResourceRequirements'),
@@ -21,13 +21,14 @@ const POD = {
 
 const Annotations = mapOf(Text, LabelKey);
 const SecretKey = v.pipe(Text, v.regex(/^[-.\w]+$/, 'Use letters, digits, "-", "_" and ".".'));
+export const SecretKeyRef = v.strictObject({ name: Name, key: SecretKey });
 const Ports = v.optional(v.array(strict('NetworkPolicyPort')));
-const NetworkPorts = v.strictObject({ ingressPorts: Ports, egressPorts: Ports });
+export const NetworkPorts = v.strictObject({ ingressPorts: Ports, egressPorts: Ports });
 
 /** The schema of each prop that is not one of the install's few plain names and numbers. */
 export const PROP_SCHEMAS = {
   ...POD,
-  secretSettings: mapOf(v.strictObject({ name: Name, key: SecretKey })),
+  secretSettings: mapOf(SecretKeyRef),
   env: v.array(strict('EnvVar')),
   volumes: v.array(strict('Volume')),
   volumeMounts: v.array(strict('VolumeMount')),

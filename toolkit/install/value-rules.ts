@@ -31,7 +31,7 @@ const ResourceName = v.pipe(
 );
 
 /** Unlike a CRD, an install can take a fraction such as 0.5. */
-const Quantity = v.custom(
+export const Quantity = v.custom(
   (input) => amountOf(input) !== undefined,
   'Use a quantity, such as "500m" or "256Mi".',
 );

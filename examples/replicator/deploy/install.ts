@@ -1,4 +1,4 @@
-// What cdk8s and Pulumi both install.
+// What kubectl, Helm and Pulumi all install.
 import { fileURLToPath } from 'node:url';
 import { operator } from '../src/operator.js';
 

@@ -1,13 +1,15 @@
 // `npx cdk8s synth` runs this.
-import * as cdk8s from 'cdk8s';
-import { CustomObject, OperatorInstall } from 'cdk8s-tictactoe';
+import { CustomObject, writeDist } from 'cdk8s-tictactoe';
 import { Widget } from '../src/kind.js';
+import { environments } from './environments.js';
 import { install } from './install.js';
 
-const installApp = new cdk8s.App({ outdir: 'dist/install' });
-new OperatorInstall(new cdk8s.Chart(installApp, 'operator'), 'operator', install);
-installApp.synth();
-
-const samplesApp = new cdk8s.App({ outdir: 'dist/samples' });
-new CustomObject(new cdk8s.Chart(samplesApp, 'samples'), 'sample', Widget, { spec: { message: 'Hello' } });
-samplesApp.synth();
+writeDist({
+  install,
+  environments,
+  // Where Flux and Argo CD find dist/. Change it to this project's repository.
+  repository: { url: 'https://git.example.org/platform/widget-operator.git' },
+  samples(chart) {
+    new CustomObject(chart, 'sample', Widget, { spec: { message: 'Hello' } });
+  },
+});
