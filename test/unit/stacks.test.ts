@@ -32,13 +32,16 @@ async function mockEngine(stack: string) {
   );
 }
 
-async function deploy(stack: string, config: Record<string, unknown> = {}) {
+async function deploy(stack: string, config: Record<string, unknown> = {}, secretKeys: string[] = []) {
   await mockEngine(stack);
   const entries = Object.entries(config).map(([key, value]) => [
     key.includes(':') ? key : `cdk8s-tictactoe:${key}`,
     typeof value === 'string' ? value : JSON.stringify(value),
   ]);
-  pulumi.runtime.setAllConfig(Object.fromEntries(entries));
+  pulumi.runtime.setAllConfig(
+    Object.fromEntries(entries),
+    secretKeys.map((key) => `cdk8s-tictactoe:${key}`),
+  );
   vi.resetModules();
   const program = await import('../../stacks/main.js');
   const boards = await new Promise((resolve) => program.boards.apply(resolve));
@@ -153,6 +156,23 @@ test("a company's settings reach the pod, and its labels every object of the ins
     { ports: [{ port: 7443 }] },
   ]);
   expect(manifests.filter(({ metadata }) => metadata.labels?.['cost-centre'] !== '0042')).toEqual([]);
+});
+
+test('secret config goes into a Secret, or else stays marked as secret', async () => {
+  const secrets = {
+    env: [{ name: 'PASSWORD', value: 'hidden-password' }],
+    companionImages: { grafana: 'hidden-grafana' },
+    image: 'hidden-image',
+  };
+  const { manifests } = await deploy('pr-1', { environment: 'dev', ...secrets }, Object.keys(secrets));
+  const inputsOf = (wanted: string) => manifests.find(({ kind }) => kind === wanted);
+  expect(pulumi.runtime.unwrapRpcSecret(inputsOf('Secret').stringData)).toEqual({
+    'env.0': 'hidden-password',
+    'setting.grafanaImage': 'hidden-grafana',
+  });
+  const { spec } = inputsOf('Deployment');
+  expect(pulumi.runtime.isRpcSecret(spec)).toBe(true);
+  expect(JSON.stringify(spec).match(/hidden-\w+/g)).toEqual(['hidden-image']);
 });
 
 test.each([

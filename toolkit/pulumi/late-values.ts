@@ -3,7 +3,7 @@
 import * as pulumi from '@pulumi/pulumi';
 import type { SettingSchemas } from '../define/settings.js';
 import type { InstallObject } from '../install/props.js';
-import { rethrowFast } from './fail-fast.js';
+import { rethrowBriefly } from './fail-fast.js';
 import type { InputProps } from './input-types.js';
 import type { Manifest } from './register.js';
 import { type PlainProps, type Slot, slotsOf } from './slots.js';
@@ -48,8 +48,7 @@ export function lateValuesOf(
   if (slots.length === 0) return undefined;
   const outcome = Promise.all(slots.map(settle))
     .then((all) => ({ all, manifests: synthesize(all.reduce(fillIn, withStandIns(props, slots))) }))
-    // Pulumi prints this kind of error without a stack.
-    .catch((error: Error) => rethrowFast(new pulumi.RunError(error.message)));
+    .catch(rethrowBriefly);
 
   return {
     secretData: slots.some(({ inSecret }) => inSecret)

@@ -1,4 +1,5 @@
 // The Secret through which secret inputs reach the operator's pods.
+import { createHash } from 'node:crypto';
 import * as k8s from '@pulumi/kubernetes';
 import type * as pulumi from '@pulumi/pulumi';
 import { ApiObject, App, Chart } from 'cdk8s';
@@ -14,7 +15,7 @@ interface OwnSecret {
 }
 
 /**
- * Returns its name. New data makes a new Secret, with a name that the server draws at random. That rolls the pods
+ * Returns its name. New data makes a new Secret, with a name that Pulumi draws at random. That rolls the pods
  * and says nothing about the values, as a hash would. The old pods keep their Secret until they are gone.
  */
 export function registerOwnSecret(
@@ -29,6 +30,8 @@ export function registerOwnSecret(
   finishObjects(chart, objectOptions);
   const [manifest] = manifestsOf(chart) as [Manifest];
   const { name, ...rest } = manifest.metadata;
-  const args = { metadata: { ...rest, generateName: `${name}-` }, immutable: true, stringData: data };
-  return new k8s.core.v1.Secret(resourceName(prefix, manifest), args, options).metadata.name;
+  // Pulumi starts the drawn name with the resource's, so this one cannot have the usual slashes.
+  const place = createHash('sha256').update(resourceName(prefix, manifest)).digest('hex').slice(0, 6);
+  const args = { metadata: rest, immutable: true, stringData: data };
+  return new k8s.core.v1.Secret(`${name}-${place}`, args, options).metadata.name;
 }

@@ -7,8 +7,9 @@ import { layGroundwork } from './groundwork.js';
 import type { DeployedCluster } from './last-update.js';
 import type { Preview } from './preview-stack.js';
 import { type ProjectConfig, readProjectConfig } from './project-config.js';
-import { checkConfinable, checkSameSort, checkStaysInPlace } from './safety.js';
+import { checkConfinable, checkSameSort } from './safety.js';
 import { StackRecord, readHistory } from './stack-record.js';
+import { takeOver } from './takeover.js';
 
 /** Part of every URN in users' state. */
 const NAME = 'operator';
@@ -39,13 +40,14 @@ async function deploy(project: Project<Controller>): Promise<StackOutputs> {
   const { namespace } = args;
   if (isPreview) checkConfinable(args);
   checkInstall(args);
-  const history = await readHistory(NAME);
-  checkSameSort(isPreview, history.last);
-  if (history.isTakeover) checkStaysInPlace(namespace, history.last);
+  const { last, unrecorded } = await readHistory();
+  checkSameSort(isPreview, last);
+  const formerProviders = takeOver(unrecorded, NAME, namespace);
 
   const { cluster, created, retainedProvider, options } = await layGroundwork({
-    ...history,
     name: NAME,
+    last,
+    formerProviders,
     cluster: clusterConfig,
     preview: isPreview ? previewOf(args) : undefined,
   });

@@ -3,6 +3,7 @@ import * as pulumi from '@pulumi/pulumi';
 import type { InstallOptions } from '../install/props.js';
 import type { ClusterConfig } from './cluster.js';
 import { previewNamespace } from './preview-stack.js';
+import { checkMayBeSecret } from './secret-config.js';
 
 type Namespaces = Pick<InstallOptions, 'namespace' | 'watchNamespaces'>;
 type Placed = Namespaces & { readonly namespace: string };
@@ -23,6 +24,7 @@ export function isPreviewOf(environment: string | undefined): boolean {
 }
 
 export function clusterConfigOf(context: string | undefined): ClusterConfig {
+  checkMayBeSecret('kubernetes:context');
   // Explicit providers ignore these keys, and silently using another cluster is the worst way to fail.
   const provider = new pulumi.Config('kubernetes');
   return {

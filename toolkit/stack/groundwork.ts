@@ -6,6 +6,12 @@ import type { LastUpdate } from './last-update.js';
 import { type Preview, findOwnObjects, registerOwnObjects } from './preview-stack.js';
 import { secretTransformations } from './secret-config.js';
 
+/** The URNs of providers in the state that the stack's two take over from. */
+export interface FormerProviders {
+  readonly cluster?: string;
+  readonly retained?: string;
+}
+
 interface Stack {
   /** The component's name. */
   readonly name: string;
@@ -13,8 +19,7 @@ interface Stack {
   readonly last: LastUpdate;
   /** Only a preview stack has this. */
   readonly preview?: Preview;
-  /** The URNs of providers in the state that these two take over from. */
-  readonly formerProviders?: { readonly cluster?: string; readonly retained?: string };
+  readonly formerProviders?: FormerProviders;
 }
 
 interface Groundwork extends Pick<LastUpdate, 'cluster' | 'created'> {
@@ -29,7 +34,7 @@ export async function layGroundwork(stack: Stack): Promise<Groundwork> {
   const target = await findTarget(stack.cluster, last);
   const own = preview && (await findOwnObjects(preview, target, last));
 
-  const provider = (role: keyof typeof formerProviders, args: k8s.ProviderArgs): k8s.Provider => {
+  const provider = (role: keyof FormerProviders, args: k8s.ProviderArgs): k8s.Provider => {
     const former = formerProviders[role];
     return new k8s.Provider(role, args, { aliases: former ? [former] : [] });
   };

@@ -52,11 +52,3 @@ export function checkSameSort(isPreview: boolean, { namespace, created }: LastUp
     `This stack runs in the namespace ${namespace}, and its config would ${change}, which deletes objects there. ${remedy}, or run "pulumi destroy" first.`,
   );
 }
-
-/** An environment's namespace must not move an install that was made without environments. */
-export function checkStaysInPlace(next: string, { namespace }: LastUpdate): void {
-  if (namespace === undefined || namespace === next) return;
-  throw new pulumi.RunError(
-    `This stack runs in the namespace ${namespace}, and would now move to ${next}, without its objects. Run "pulumi config set namespace ${namespace}". You can move it in a later update.`,
-  );
-}

@@ -39,10 +39,11 @@ const IN_TEMPLATE = [
   'volumes',
 ];
 
+/** A key without a prefix is the project's. */
 export function isSecretKey(key: string): boolean {
   // The SDK leaves this function out of its types, and has no other way to tell.
   const runtime = pulumi.runtime as unknown as { isConfigSecret(key: string): boolean };
-  return runtime.isConfigSecret(`${pulumi.getProject()}:${key}`);
+  return runtime.isConfigSecret(key.includes(':') ? key : `${pulumi.getProject()}:${key}`);
 }
 
 export function checkMayBeSecret(key: string): void {
