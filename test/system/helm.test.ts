@@ -1,5 +1,6 @@
 // Helm 4 against a real API server. No pod runs here: test/node/helm.test.ts has real ones.
 import { randomBytes } from 'node:crypto';
+import { dirname } from 'node:path';
 import * as v from 'valibot';
 import { expect, test } from 'vitest';
 import { chartFiles } from '../../toolkit/helm/chart.js';
@@ -11,6 +12,7 @@ import { useEmptyCluster } from '../support/game-cluster.js';
 import { fileWith, helm, helmFolder, writeChart } from '../support/helm.js';
 import { pluginEnvironment } from '../support/plugin.js';
 import { succeed } from '../support/run.js';
+import { tool } from '../support/tools.js';
 
 const cluster = useEmptyCluster();
 const attempt = (line: string) => helm(line.split(' '), cluster.plane.kubeconfig);
@@ -23,7 +25,9 @@ async function release(line: string) {
 
 function shell(script: string) {
   const env = pluginEnvironment(cluster, cluster.plane.kubeconfig);
-  return succeed('bash', ['-ec', script], { env: { ...env, PATH: `${helmFolder()}:${env.PATH}` } });
+  return succeed('bash', ['-eo', 'pipefail', '-c', script], {
+    env: { ...env, PATH: [helmFolder(), env.PATH, dirname(tool('jq', 'jq=1.7.1'))].join(':') },
+  });
 }
 
 async function create(object) {
@@ -86,7 +90,7 @@ test('a rollback past a stored version is refused by the API server, and the ver
 });
 
 test('the command in the manual moves an install from kubectl to the chart, and replaces nothing', async () => {
-  await cluster.kubectl('apply --server-side -f dist/prod/install.yaml');
+  await cluster.kubectl('apply -f dist/prod/install.yaml');
   await cluster.plane.untilCrdsAreServed();
   await (await cluster.table()).game('kept');
   const state = async () =>
@@ -97,6 +101,12 @@ test('the command in the manual moves an install from kubectl to the chart, and 
   await shell(example('helm', 'adopt'));
   expect(await state()).toEqual(before);
   expect((await get('replicasets -n tictactoe-prod')).items).toHaveLength(1);
+
+  await release(
+    'upgrade tictactoe dist/chart -n tictactoe-prod --set replicas=3 --set-json topologySpreadConstraints=[]',
+  );
+  const { spec } = await get('deployment/tictactoe-operator -n tictactoe-prod');
+  expect([spec.replicas, spec.template.spec.topologySpreadConstraints]).toEqual([3, undefined]);
 
   await release('uninstall tictactoe -n tictactoe-prod');
   expect(await cluster.kubectl('get deployments -n tictactoe-prod -o name')).toBe('');

@@ -6,12 +6,14 @@ import { Testing } from 'cdk8s';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { Crds, Operator, OperatorInstall } from '../../constructs/index.js';
+import { writeFolder } from '../../toolkit/delivery/folders.js';
 import { chartFiles } from '../../toolkit/helm/chart.js';
 import { configurable } from '../fixtures/configurable.js';
 import { releases } from '../fixtures/releases.js';
 import { example } from '../support/docs.js';
 import { BackupPolicy, operatorOf } from '../support/every-feature.js';
 import { fileWith, helm, render, writeChart } from '../support/helm.js';
+import { scratchFolder } from '../support/run.js';
 
 const TRICKY = [
   '{{',
@@ -210,6 +212,8 @@ describe('helm template gives the objects of the construct', () => {
       delete pod.containers[0].resources.limits.memory;
       pod.containers[0].resources.limits['ephemeral-storage'] = '1Gi';
       pod.tolerations = [...(pod.tolerations ?? []), { key: '012', operator: 'Exists' }];
+      pod.containers[0].command?.splice(1, 0, '--max-old-space-size=200');
+      pod.initContainers = [{ name: 'first', image: pod.containers[0].image }];
       pod.containers.push({ name: 'side', image: 'side:1' });
     };
     const props = { operator: configurable, bundle, customize };
@@ -248,16 +252,50 @@ test.each([
   [{ resources: { limits: { memory: '1GB' } } }, '/resources/limits/memory'],
   [{ settings: { count: -1 } }, '/settings/count'],
   [{ settings: { greeting: 12 } }, '/settings/greeting'],
-  [{ settings: { apiKey: 'hunter2' } }, "'apiKey' not allowed"],
+  [{ settings: { apiKey: 'hunter2' } }, 'secretSettings.apiKey'],
+  [{ env: [{ name: 'OPERATOR_SETTING_API_KEY', value: 'hunter2' }] }, 'secretSettings.apiKey'],
+  [{ env: [{ name: 'OPERATOR_NAMESPACE', value: 'a' }] }, 'is taken'],
+  [{ volumes: [{ name: 'bundle', emptyDir: {} }] }, 'is taken'],
+  [{ settings: { count: 0 }, secretSettings: { count: { name: 'a', key: 'b' } } }, 'in both'],
+  [{ enabled: false }, 'only for the condition'],
+  ['podAnnotations: { a: "\\N" }', 'control character'],
   [{ enable: ['bulb'] }, '/enable/0'],
   [{ watchNamespaces: [] }, '/watchNamespaces'],
-  [{ labels: { 'app.kubernetes.io/name': 'a' } }, 'app.kubernetes.io'],
+  [{ labels: { 'app.kubernetes.io/name': 'a' } }, 'which selects the pods'],
   [{ labels: { a: 'b c' } }, '/labels/a'],
-  [{ replicas: null }, 'replicas'],
+  [{ replicas: null }, 'replicas cannot be null'],
   [{ enable: ['bulbs'], settings: { supplier: 'a' } }, 'secretSettings.bulbToken'],
   [{ enable: ['bulbs'], secretSettings: { bulbToken: { name: 'a', key: 'b' } } }, 'Set settings.supplier'],
   [{ enable: ['grids'], watchNamespaces: ['a'] }, 'Leave watchNamespaces out'],
 ])('%j is refused', (values, reason) => expect(render(lights, values)).rejects.toThrow(reason));
+
+test('a key with nothing after it, a BOM and CRLF change nothing', async () => {
+  const values = '\uFEFFimage:\r\nwatchNamespaces:\r\nlabels:\r\nsettings:\r\n  greeting:\r\n';
+  expect(await render(lights, values)).toEqual(await render(lights));
+});
+
+test('a parent chart can switch it on, and move a setting into a Secret', async () => {
+  const parent = join(scratchFolder(), 'parent');
+  const own = {
+    enabled: true,
+    secretSettings: { greeting: { name: 'a', key: 'b' } },
+  };
+  const dependencies = [{ name: 'lights', version: '1.2.3', condition: 'lights.enabled' }];
+  const files = chartFiles({ operator: configurable, bundle, settings: { greeting: 'hi' } });
+  writeFolder(
+    parent,
+    new Map([
+      ['Chart.yaml', JSON.stringify({ apiVersion: 'v2', name: 'parent', version: '1.0.0', dependencies })],
+      ['values.yaml', JSON.stringify({ lights: own })],
+      ...[...files].map(([path, text]) => [`charts/lights/${path}`, text] as const),
+    ]),
+  );
+  const deployment = (await render(parent)).find(({ kind }) => kind === 'Deployment');
+  expect(deployment.spec.template.spec.containers[0]).toMatchObject({
+    args: ['--leader-elect', '--log-level=info'],
+    env: [{ name: 'OPERATOR_SETTING_GREETING' }],
+  });
+});
 
 test("the manual's values are accepted", async () => {
   const deployment = (await render(lights, example('helm', 'values'))).find(
@@ -272,7 +310,9 @@ test("the manual's values are accepted", async () => {
 test('values.yaml describes each value, and a setting in its own words', () => {
   const { properties } = JSON.parse(readFileSync(join(lights, 'values.schema.json'), 'utf8'));
   const values = readFileSync(join(lights, 'values.yaml'), 'utf8');
-  for (const name of Object.keys(properties).filter((name) => !['global', 'lights-bundle'].includes(name)))
+  for (const name of Object.keys(properties).filter(
+    (name) => !['global', 'enabled', 'lights-bundle'].includes(name),
+  ))
     expect(values).toMatch(new RegExp(`^# [A-Z].*\\.\\n(# )?${name}:`, 'm'));
   expect(values).toContain('  # what to say,\n  # and {{ how }}\n  # greeting: "hello"\n');
 });
@@ -289,7 +329,30 @@ describe('where customize overwrites what a value would set', () => {
     );
     const deployment = (await render(chart)).find(({ kind }) => kind === 'Deployment');
     expect(deployment.spec.template.spec.containers[0].image).toBe('mirror:1.2.3');
-    await expect(render(chart, { image: 'other' })).rejects.toThrow("'image' not allowed");
+    await expect(render(chart, { image: 'other' })).rejects.toThrow('customize has overwritten it');
+  });
+
+  test('a change that depends on the namespace is refused at synthesis', () => {
+    const customize = (object) => object.metadata.name === 'lights.lights.operator' && object.rules?.pop();
+    expect(() => chartFiles({ operator: configurable, customize })).toThrow('depends on a namespace');
+  });
+
+  test('new annotations leave the marks that keep a CRD, unless one is deleted by name', async () => {
+    const customize = ({ metadata }) => {
+      delete metadata.annotations?.['argocd.argoproj.io/sync-options'];
+      metadata.annotations = { owner: 'team' };
+    };
+    const props = { operator: releases.last, customize };
+    for (const objects of [
+      await render(writeChart(props)),
+      synthesize((chart) => installOf(props)(chart, {})),
+    ]) {
+      expect(objects.find(({ kind }) => kind === 'CustomResourceDefinition').metadata.annotations).toEqual({
+        owner: 'team',
+        'helm.sh/resource-policy': 'keep',
+        'kustomize.toolkit.fluxcd.io/prune': 'disabled',
+      });
+    }
   });
 
   test('an argument is refused at synthesis', () => {

@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Secrets } from '../../toolkit/telemetry/secrets.js';
+import { RecentSecrets, Secrets } from '../../toolkit/telemetry/secrets.js';
 
 function masked(value: string, text: string) {
   const secrets = new Secrets();
@@ -45,4 +45,11 @@ test('the start of a value is masked where JSON.parse quotes it', () => {
   expect(() => JSON.parse('correct-horse-battery-staple-1234567890')).toThrow(
     expect.toSatisfy(({ message }) => masked('other!', message) === 'The text [redacted] is not valid JSON'),
   );
+});
+
+test("a setting's URL is masked whole after another mask has taken its password, and so is the password alone", () => {
+  const url = 'https://bob:p%40ssword@example.com/hook?token=abcdef';
+  const { mask } = new RecentSecrets([url]);
+  expect(mask(new Secrets().mask(`to ${url}`))).toBe('to [redacted]');
+  expect(mask('as p@ssword or p%40ssword')).toBe('as [redacted] or [redacted]');
 });

@@ -84,3 +84,33 @@ test("an environment's mistake is reported with its name", () => {
     write({ install: { operator: releases.last }, environments: { prod: { replicas: -1 } } }),
   ).toThrow(/^prod\/operator: replicas/);
 });
+
+test.each([
+  [
+    { environments: { prod: { watchNamespace: ['a'] } } },
+    'The environment prod has no prop "watchNamespace"',
+  ],
+  [{ install: { operator: releases.last, replica: 2 } }, 'The install has no prop "replica"'],
+  [
+    { install: { operator: configurable, env: [{ name: 'OPERATOR_SETTING_API_KEY', value: 'a' }] } },
+    'is secret',
+  ],
+  [
+    { install: { operator: configurable, enable: ['bulbs'] }, environments: { dev: {} } },
+    'has to work by itself',
+  ],
+])('mistake %# is refused', (options, reason) => {
+  expect(() => write({ install: { operator: releases.last }, ...options })).toThrow(reason);
+});
+
+test('an environment can move a setting into a Secret, or out of one', () => {
+  const source = { name: 'a', key: 'b' };
+  const { read } = write({
+    install: { operator: configurable, settings: { greeting: 'hi' }, secretSettings: { count: source } },
+    environments: { prod: { settings: { count: 1 }, secretSettings: { greeting: source } } },
+  });
+  expect(containerIn(read('prod/operator'))).toMatchObject({
+    args: ['--leader-elect', '--log-level=info', '--count=1'],
+    env: [{ name: 'OPERATOR_SETTING_GREETING' }],
+  });
+});

@@ -5,7 +5,7 @@ import { chartFiles } from '../helm/chart.js';
 import type { AnyController } from '../install/installable.js';
 import { OperatorCrds } from '../install/operator-crds.js';
 import { OperatorInstall, type OperatorInstallProps } from '../install/operator-install.js';
-import { type Environment, type Project, overlay } from '../install/project.js';
+import { type Environment, type Project, checkProps, overlay } from '../install/project.js';
 import { NAMESPACE_RULE, isNamespaceName } from '../kinds/names.js';
 import { writeFolder, writeManifestFolder } from './folders.js';
 import { writeArgoCdHealthChecks, writePipeline } from './gitops.js';
@@ -40,6 +40,7 @@ const TAKEN = ['install', 'samples', 'chart'];
 export function writeDist<C extends AnyController>(options: DistOptions<C>): void {
   const { install, environments = {}, samples, repository, chart = true } = options;
   const outdir = process.env.CDK8S_OUTDIR ?? 'dist';
+  checkProps(options);
   const bad = Object.keys(environments).find((name) => TAKEN.includes(name) || !isNamespaceName(name));
   if (bad !== undefined) {
     const advice = TAKEN.includes(bad)
@@ -48,7 +49,7 @@ export function writeDist<C extends AnyController>(options: DistOptions<C>): voi
     throw new Error(`${JSON.stringify(bad)} cannot name an environment. ${advice}`);
   }
 
-  synthesize(join(outdir, 'install'), 'operator', (scope) => new OperatorInstall(scope, 'operator', install));
+  writeInstall(join(outdir, 'install'), install, Object.keys(environments).length > 0);
   if (samples) synthesize(join(outdir, 'samples'), 'samples', samples);
   if (chart) writeFolder(join(outdir, 'chart'), chartFiles(install));
   for (const [name, environment] of Object.entries(environments))
@@ -56,6 +57,22 @@ export function writeDist<C extends AnyController>(options: DistOptions<C>): voi
   if (repository) {
     const { operator } = install;
     writeArgoCdHealthChecks(outdir, new OperatorCrds(new Chart(new App(), 'crds'), 'crds', { operator }));
+  }
+}
+
+function writeInstall<C extends AnyController>(
+  folder: string,
+  install: OperatorInstallProps<C>,
+  hasEnvironments: boolean,
+): void {
+  try {
+    synthesize(folder, 'operator', (scope) => new OperatorInstall(scope, 'operator', install));
+  } catch (cause) {
+    if (!hasEnvironments) throw cause;
+    throw new Error(
+      `${(cause as Error).message} The install has to work by itself, whatever the environments set.`,
+      { cause },
+    );
   }
 }
 

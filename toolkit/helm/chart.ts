@@ -21,6 +21,12 @@ export interface Additions {
   readonly prelude?: string;
 }
 
+/** An upgrade keeps `crds: false` unless it is told otherwise, and would then leave the CRDs behind without a word. */
+const NOTES = `{{- if not .Values.crds -}}
+This release has left the CRDs as they were. Unless something else upgrades them, set crds=true.
+{{- end }}
+`;
+
 /** The content of each file, by its path in the chart. Throws if a prop could not work, or a release would not fit. */
 export function chartFiles<C extends AnyController>(
   props: OperatorInstallProps<C>,
@@ -39,7 +45,8 @@ export function chartFiles<C extends AnyController>(
     ['Chart.yaml', metadataOf(plan, subcharts)],
     ['values.yaml', valuesYaml(values)],
     ['values.schema.json', valuesSchema(values, subcharts)],
-    ['templates/_values.tpl', preludeOf(plan, additions.prelude)],
+    ['templates/_values.tpl', preludeOf(plan, values, additions.prelude)],
+    ['templates/NOTES.txt', NOTES],
     ...[...templates].map(([file, text]) => [`templates/${file}`, preambleOf(plan) + text] as const),
   ]);
 

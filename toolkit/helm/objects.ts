@@ -4,13 +4,12 @@ import { finishObjects } from '../install/amend.js';
 import { type Manifest, manifestsOf } from '../install/manifest.js';
 import { OperatorCrds } from '../install/operator-crds.js';
 import type { Plan } from '../install/plan.js';
-import type { InstallObject } from '../install/props.js';
 import type { RolePurpose } from '../install/rbac.js';
 import { addWorkings } from '../install/workings.js';
-import { carryChange } from './customized.js';
+import { customized } from './customized.js';
 import { and } from './logic.js';
 import { type Branch, merge } from './merge.js';
-import { NAMESPACE, WATCH_ARGUMENTS, withPlaceholders } from './placeholders.js';
+import { NAMESPACE, WATCH_ARGUMENTS, replacing, withPlaceholders } from './placeholders.js';
 import { templateOf } from './template.js';
 import { type Variant, variantsOf } from './variants.js';
 
@@ -19,7 +18,7 @@ export type RoleNamer = (namespace: string, operator: string, purpose: RolePurpo
 export function templatesOf(base: Plan, roleName: RoleNamer): Map<string, string> {
   const variants = variantsOf(base);
   const synthesize = (some: Variant[], add: (chart: Chart, plan: Plan) => void): [Variant, Manifest[]][] =>
-    some.map((variant) => [variant, objectsOf(variant.plan, add, base.customize)]);
+    some.map((variant) => [variant, objectsOf(variant.plan, add, base)]);
   const workings = synthesize(variants, (chart, plan) =>
     addWorkings(chart, plan, (purpose) => roleName(NAMESPACE, plan.name, purpose)),
   );
@@ -50,23 +49,13 @@ export function templatesOf(base: Plan, roleName: RoleNamer): Map<string, string
   return templates;
 }
 
-function objectsOf(
-  plan: Plan,
-  add: (chart: Chart, plan: Plan) => void,
-  customize: Plan['customize'],
-): Manifest[] {
+function objectsOf(plan: Plan, add: (chart: Chart, plan: Plan) => void, base: Plan): Manifest[] {
   const synthesize = (from: Plan): Manifest[] => {
     const chart = new Chart(new App(), 'chart');
     add(chart, from);
     return manifestsOf(chart);
   };
-  const marked = JSON.parse(JSON.stringify(synthesize(withPlaceholders(plan))), (_, value: unknown) =>
-    typeof value === 'string' && Object.hasOwn(WATCH_ARGUMENTS, value) ? WATCH_ARGUMENTS[value] : value,
-  ) as Manifest[];
-  if (!customize) return marked;
-  return synthesize(plan).map((before, index) => {
-    const after = structuredClone(before);
-    customize(after as InstallObject);
-    return carryChange(before, JSON.parse(JSON.stringify(after)), marked[index]) as Manifest;
-  });
+  const marked = replacing(synthesize(withPlaceholders(plan)), WATCH_ARGUMENTS);
+  if (!base.customize) return marked;
+  return synthesize(plan).map((object, index) => customized(object, marked[index] as Manifest, base));
 }

@@ -32,6 +32,13 @@ export function partsOf(text: string): (string | Placeholder)[] {
 export const placeholdersIn = (json: unknown): Placeholder[] =>
   partsOf(JSON.stringify(json)).filter((part) => typeof part !== 'string');
 
+/** A copy in which each text that is one of these keys is its value. */
+export function replacing<T>(json: T, replacements: Readonly<Record<string, string>>): T {
+  return JSON.parse(JSON.stringify(json), (_, each: unknown) =>
+    typeof each === 'string' && Object.hasOwn(replacements, each) ? replacements[each] : each,
+  ) as T;
+}
+
 const value = (name: string, isOptional?: boolean): string =>
   mark({ expression: `$values.${name}`, isOptional });
 const each = (name: string): string => mark({ expression: '$each', over: `$values.${name}` });
@@ -44,6 +51,7 @@ const entries = (name: string): Record<string, string> => ({
 export const REMOVED = mark({ expression: 'nil' });
 
 export const NAMESPACE = mark({ expression: '$.Release.Namespace' });
+export const IMAGE = value('image');
 export const WATCHED = each('watchNamespaces');
 
 /** The argument for the operator's own namespace is not its name, so prelude.ts writes these. */
@@ -66,7 +74,7 @@ export function withPlaceholders(plan: Plan): Plan {
   return {
     ...plan,
     ...untyped,
-    image: value('image'),
+    image: IMAGE,
     priorityClassName: value('priorityClassName', true),
     labels: entries('labels'),
     nodeSelector: entries('nodeSelector'),

@@ -5,9 +5,22 @@ import { optionalNamesOf, settingsOf } from '../define/operator.js';
 import { type Controller, optionsOf } from '../define/controller.js';
 import { flagOf, isSecret, itemSchemaOf, problemWith, unwrapped, variableOf } from '../define/settings.js';
 import { OWN_NAMESPACE } from '../install/arguments.js';
+import { BUNDLE_MOUNTS } from '../install/bundle.js';
 import { adviceOnSecret } from '../install/given-settings.js';
 import { EGRESS, INGRESS } from '../install/network-policy.js';
-import { type Plan, RESOURCES } from '../install/plan.js';
+import { NAMESPACE_VARIABLE, NAME_LABEL, NAME_LABEL_RULE, type Plan, RESOURCES } from '../install/plan.js';
+import type { Values } from './values.js';
+
+/** Null removes a default, and the templates have no other for these. */
+const REQUIRED = [
+  'image',
+  'runtimeImage',
+  'imagePullPolicy',
+  'replicas',
+  'logLevel',
+  'crds',
+  'aggregateRoles',
+];
 
 const quoted = (text: string): string => JSON.stringify(text);
 
@@ -16,12 +29,19 @@ export const preambleOf = ({ name }: Plan): string =>
   `{{- $values := include "${name}.values" . | fromJson }}\n`;
 
 /** @param ownLines what an operator's chart adds, to turn values of its own into the common ones */
-export function preludeOf(plan: Plan, ownLines = ''): string {
+export function preludeOf(plan: Plan, values: Values, ownLines = ''): string {
   const { name, operator, selector, packedBundle } = plan;
   const facts = {
     resources: RESOURCES,
     ports: { ingressPorts: INGRESS, egressPorts: EGRESS },
     selector,
+    required: REQUIRED.filter((each) => values[each]?.default !== undefined),
+    refused: {
+      values: refusalsIn(values),
+      settings: refusalsIn(values.settings?.fields),
+      labels: { [NAME_LABEL]: NAME_LABEL_RULE },
+    },
+    taken: { env: [NAMESPACE_VARIABLE], volumes: BUNDLE_MOUNTS.map((mount) => mount.name) },
     hasBundle: !!packedBundle,
     clusterScoped: operator.controllers
       .filter(({ kind }) => kind.scope === 'Cluster')
@@ -32,6 +52,27 @@ export function preludeOf(plan: Plan, ownLines = ''): string {
 {{- define "${name}.values" }}
 {{- $facts := fromJson ${quoted(JSON.stringify(facts))} }}
 {{- $values := .Values | toJson | fromJson }}
+{{- range $map := list $values $values.settings $values.secretSettings }}
+  {{- range $name, $value := $map }}
+    {{- if kindIs "invalid" $value }}{{ $_ := unset $map $name }}{{ end }}
+  {{- end }}
+{{- end }}
+{{- range $facts.required }}
+  {{- if not (hasKey $values .) }}{{ fail (print . " cannot be null. Set it, or leave it out.") }}{{ end }}
+{{- end }}
+{{- range $place, $reasons := $facts.refused }}
+  {{- $given := eq $place "values" | ternary $values (dig $place dict $values) }}
+  {{- range $name, $reason := $reasons }}
+    {{- if hasKey $given $name }}{{ fail $reason }}{{ end }}
+  {{- end }}
+{{- end }}
+{{- if and .Chart.IsRoot (hasKey $values "enabled") }}
+  {{- fail "enabled is only for the condition of a parent chart. Remove it." }}
+{{- end }}
+{{- if toJson $values | regexMatch "[\\x7f-\\x9f]" }}
+  {{- fail "A value holds a control character from U+007F to U+009F, which YAML would not keep. Remove it." }}
+{{- end }}
+
 {{- range list "labels" "nodeSelector" "podAnnotations" "serviceAccountAnnotations" "resources" "settings" "secretSettings" }}
   {{- $_ := get $values . | default dict | set $values . }}
 {{- end }}
@@ -88,9 +129,12 @@ ${ownLines}
 
 {{- $arguments = list }}
 {{- range $setting := $facts.settings }}
+  {{- range $values.env }}
+    {{- if and $setting.ifOpen .value (eq .name $setting.variable) }}{{ fail $setting.ifOpen }}{{ end }}
+  {{- end }}
   {{- $isGiven := hasKey $values.settings .name }}
   {{- if hasKey $values.secretSettings .name }}
-    {{- if $isGiven }}
+    {{- if and $isGiven (get $values.settings .name | deepEqual .default | not) }}
       {{- fail (print .name " is in both settings and secretSettings. Remove one of the two.") }}
     {{- end }}
     {{- $source := get $values.secretSettings .name | dict "secretKeyRef" }}
@@ -114,6 +158,13 @@ ${ownLines}
   {{- end }}
 {{- end }}
 {{- $_ := set $values "settingArguments" $arguments }}
+
+{{- range $list, $names := $facts.taken }}
+  {{- range get $values $list | default list }}
+    {{- if has .name $names }}{{ fail (print "In " $list ", the name " .name " is taken. Choose another.") }}{{ end }}
+    {{- $names = append $names .name }}
+  {{- end }}
+{{- end }}
 {{- toJson $values }}
 {{- end }}
 `;
@@ -122,7 +173,12 @@ ${ownLines}
 /** Where a setting takes more than text, the operator would read such a text as JSON, so it goes in quotes. */
 const LOOKS_LIKE_JSON = String.raw`^\s*(-?[\d.]+([eE][-+]?\d+)?|true|false|null|["[{](?s:.*))\s*$`;
 
-function factsOf([name, schema]: [string, v.GenericSchema], { operator }: Plan): object {
+function refusalsIn(values: Values = {}): Record<string, string> {
+  const refused = Object.entries(values).filter(([, { isRefused }]) => isRefused);
+  return Object.fromEntries(refused.map(([name, { description }]) => [name, description]));
+}
+
+function factsOf([name, schema]: [string, v.GenericSchema], { operator, settings }: Plan): object {
   const item = itemSchemaOf(schema);
   const declares = (controller: Controller): boolean =>
     Object.hasOwn(optionsOf(controller).settings ?? {}, name);
@@ -134,8 +190,10 @@ function factsOf([name, schema]: [string, v.GenericSchema], { operator }: Plan):
     name,
     flag: flagOf(name),
     variable: variableOf(name),
+    default: (settings as Record<string, unknown> | undefined)?.[name],
     isList: !!item,
     isText: ['string', 'picklist', 'enum', 'literal'].includes(unwrapped(item ?? schema).type),
+    ifOpen: isSecret(schema) && advice,
     ifMissing: problemWith(schema, undefined) && advice,
     controllers,
     isAlwaysNeeded: controllers.some((each) => !optionalNamesOf(operator).includes(each)),

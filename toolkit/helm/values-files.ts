@@ -3,25 +3,18 @@ import { stringify } from 'yaml';
 import type { JsonSchema } from './json-schema.js';
 import type { Value, Values } from './values.js';
 
-/** Null removes a default, and the templates have no other for these. */
-const REQUIRED = [
-  'image',
-  'runtimeImage',
-  'imagePullPolicy',
-  'replicas',
-  'logLevel',
-  'crds',
-  'aggregateRoles',
-];
-
 export function valuesYaml(values: Values): string {
   return `${Object.entries(values)
     .map((each) => linesOf(each).join('\n'))
     .join('\n\n')}\n`;
 }
 
-function linesOf([name, { description, default: initial, example, fields = {} }]: [string, Value]): string[] {
+function linesOf([name, { description, default: initial, example, fields = {}, isRefused }]: [
+  string,
+  Value,
+]): string[] {
   const comment = description ? description.split(/[\n\r\u0085\u2028\u2029]/).map((line) => `# ${line}`) : [];
+  if (isRefused) return comment;
   const inner = Object.entries(fields);
   if (inner.length > 0) {
     const isEmpty = inner.every(([, field]) => field.default === undefined);
@@ -55,8 +48,8 @@ export function valuesSchema(values: Values, subcharts: readonly string[]): stri
   const schema = {
     $schema: 'http://json-schema.org/draft-07/schema#',
     ...rest,
-    required: REQUIRED.filter((name) => values[name]?.default !== undefined),
-    properties: { ...properties, ...added },
+    // The `condition` of a parent chart reads `enabled`.
+    properties: { ...properties, ...added, enabled: { type: 'boolean' } },
   };
   return `${JSON.stringify(schema, undefined, 2)}\n`;
 }
@@ -65,8 +58,13 @@ function schemaOf(values: Values): JsonSchema {
   const properties = Object.entries(values).map(
     ([name, { description, schema, fields }]): [string, JsonSchema] => [
       name,
-      { ...(description && { description }), ...(fields ? schemaOf(fields) : schema) },
+      { ...(description && { description }), ...orNull(fields ? schemaOf(fields) : schema) },
     ],
   );
   return { type: 'object', additionalProperties: false, properties: Object.fromEntries(properties) };
+}
+
+/** Helm passes on a null that meets no default, such as that of a key with nothing after it. */
+function orNull(schema: JsonSchema): JsonSchema {
+  return typeof schema.type === 'string' ? { ...schema, type: [schema.type, 'null'] } : schema;
 }

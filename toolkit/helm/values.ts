@@ -4,8 +4,9 @@ import { hasWebhooks } from '../define/extensions.js';
 import { LOG_LEVELS, optionalNamesOf, settingsOf } from '../define/operator.js';
 import { isSecret, problemWith, unwrapped } from '../define/settings.js';
 import { SPREAD } from '../install/deployment.js';
+import { adviceOnSecret } from '../install/given-settings.js';
 import type { OperatorInstallProps } from '../install/operator-install.js';
-import { NAME_LABEL, type Plan } from '../install/plan.js';
+import type { Plan } from '../install/plan.js';
 import { NetworkPorts, POD, PROP_SCHEMAS, SecretKeyRef } from '../install/prop-schemas.js';
 import { isImageName, isNamespaceName } from '../kinds/names.js';
 import { type JsonSchema, jsonSchemaOf } from './json-schema.js';
@@ -20,7 +21,11 @@ export interface Value {
   readonly example?: unknown;
   /** Those of a map whose keys are known. */
   readonly fields?: Values;
+  /** Whether the chart refuses it, with the description as the reason. A schema could not give one. */
+  readonly isRefused?: boolean;
 }
+
+const refused = (description: string): Value => ({ description, schema: {}, isRefused: true });
 
 export type Values = Readonly<Record<string, Value>>;
 
@@ -127,7 +132,7 @@ export function valuesOf(props: Omit<OperatorInstallProps, 'settings'>, plan: Pl
     logLevel: v.picklist(LOG_LEVELS),
     enable: optional.length > 0 && v.array(v.picklist(optional)),
     settings: v.strictObject({}),
-    secretSettings: v.strictObject(Object.fromEntries(names.map((name) => [name, v.optional(SecretKeyRef)]))),
+    secretSettings: v.strictObject(Object.fromEntries(names.map((name) => [name, v.nullish(SecretKeyRef)]))),
     watchNamespaces:
       canBeConfined(plan) && v.pipe(v.array(v.pipe(v.string(), v.check(isNamespaceName))), v.nonEmpty()),
     crds: v.boolean(),
@@ -147,8 +152,6 @@ export function valuesOf(props: Omit<OperatorInstallProps, 'settings'>, plan: Pl
     const source = schemas[name];
     if (!source) return [];
     const schema = jsonSchemaOf(source);
-    // That label selects the pods.
-    if (name === 'labels') schema.properties = { [NAME_LABEL]: false };
     const choices = name === 'enable' ? ` Choose from ${optional.join(', ')}.` : '';
     const own = given[name] === undefined ? initial : { default: given[name] };
     return [[name, { description: description + choices, schema, ...own, ...more[name] }]];
@@ -156,11 +159,11 @@ export function valuesOf(props: Omit<OperatorInstallProps, 'settings'>, plan: Pl
   return Object.fromEntries(values) as Values;
 }
 
-/** A secret one is left out: Helm would keep its value in the release, and in the user's values file. */
+/** A secret one is refused: Helm would keep its value in the release, and in the user's values file. */
 function settingValues({ operator, settings = {} }: Plan): Values {
-  const open = Object.entries(settingsOf(operator.controllers)).filter(([, schema]) => !isSecret(schema));
   return Object.fromEntries(
-    open.map(([name, schema]): [string, Value] => {
+    Object.entries(settingsOf(operator.controllers)).map(([name, schema]): [string, Value] => {
+      if (isSecret(schema)) return [name, refused(adviceOnSecret(name))];
       const help = v.getDescription(schema) ?? v.getDescription(unwrapped(schema)) ?? '';
       return [
         name,
@@ -184,9 +187,16 @@ const IN_ONE_FIELD = [
 /** The values that reach the templates as part of another. */
 const PART_OF: Readonly<Record<string, string>> = { runtimeImage: 'image', secretSettings: 'env' };
 
-/** Leaves out a value that no template reads, so that it is refused like one that is misspelt. */
+/** Refuses a value that no template reads. */
 export function withEffectOn(templates: string, values: Values): Values {
   const isRead = (name: string): boolean =>
     !IN_ONE_FIELD.includes(name) || new RegExp(`\\$values\\.${name}\\b`).test(templates);
-  return Object.fromEntries(Object.entries(values).filter(([name]) => isRead(PART_OF[name] ?? name)));
+  return Object.fromEntries(
+    Object.entries(values).map(([name, value]) => [
+      name,
+      isRead(PART_OF[name] ?? name)
+        ? value
+        : refused(`${name} cannot be set here, since customize has overwritten it at synthesis.`),
+    ]),
+  );
 }

@@ -1,6 +1,7 @@
 // The last word on the objects of an install: the labels, and then the user's hook.
 import { ApiObject } from 'cdk8s';
 import type { Construct } from 'constructs';
+import { NEVER_PRUNE } from './never-prune.js';
 import type { InstallObject, ObjectOptions } from './props.js';
 
 /**
@@ -27,9 +28,18 @@ export function finishObjects(scope: Construct, { labels = {}, customize }: Obje
       for (const metadata of Object.keys(labels).length > 0 ? [json.metadata, template] : []) {
         if (metadata) metadata.labels = { ...labels, ...metadata.labels };
       }
-      customize?.(json);
+      if (customize) applyCustomize(json, customize);
     });
   }
+}
+
+/** A hook that assigns new annotations does not mean to give up the marks that keep data. One that deletes a mark does. */
+export function applyCustomize(json: InstallObject, customize: (object: InstallObject) => void): void {
+  const { annotations = {} } = json.metadata;
+  customize(json);
+  const marks = Object.entries(annotations).filter(([key]) => Object.hasOwn(NEVER_PRUNE, key));
+  if (marks.length > 0)
+    json.metadata.annotations = { ...Object.fromEntries(marks), ...json.metadata.annotations };
 }
 
 /** Shares nothing with the props, nor one part with another, so that a hook changes only what it names. */

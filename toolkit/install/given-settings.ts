@@ -4,14 +4,14 @@ import { type OperatorDefinition, settingsOf } from '../define/operator.js';
 import { isSecret, problemWith, settingArguments, variableOf } from '../define/settings.js';
 import type { InstallOptions } from './props.js';
 
-interface Given extends Pick<InstallOptions, 'secretSettings'> {
+interface Given extends Pick<InstallOptions, 'secretSettings' | 'env'> {
   readonly operator: OperatorDefinition;
   readonly settings?: unknown;
 }
 
 /** Throws if a setting is unknown, missing, invalid, or given in the open although it is secret. */
 export function deliverSettings(
-  { operator, settings = {}, secretSettings = {} }: Given,
+  { operator, settings = {}, secretSettings = {}, env = [] }: Given,
   running: readonly Controller[],
 ): { args: string[]; env: NonNullable<InstallOptions['env']> } {
   const schemas = settingsOf(operator.controllers);
@@ -30,6 +30,8 @@ export function deliverSettings(
   const needed = settingsOf(running);
   const open = Object.entries(schemas).filter(([name, schema]) => {
     const isGiven = Object.hasOwn(values, name);
+    if (isSecret(schema) && env.some((each) => each.name === variableOf(name) && each.value))
+      throw new Error(adviceOnSecret(name));
     if (Object.hasOwn(secretSettings, name)) {
       if (isGiven) throw new Error(`${name} is in both settings and secretSettings. Remove one of the two.`);
       return false;

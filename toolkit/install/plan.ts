@@ -28,6 +28,8 @@ import { PROP_SCHEMAS } from './prop-schemas.js';
 /** The one label by which the Deployment, the Service and the policies select the operator's pods. */
 export const NAME_LABEL = 'app.kubernetes.io/name';
 
+export const NAME_LABEL_RULE = `labels cannot set ${NAME_LABEL}, which selects the pods. Use app.kubernetes.io/part-of.`;
+
 /** Holds the pod's own namespace. */
 export const NAMESPACE_VARIABLE = 'OPERATOR_NAMESPACE';
 
@@ -151,12 +153,7 @@ function checkNamespaces(construct: Construct, plan: Plan, props: InstallOptions
 function checkPod(construct: Construct, plan: Plan): void {
   const { image, labels = {}, env = [], volumes = [], volumeMounts = [] } = plan;
   checkImage(construct, image);
-  if (NAME_LABEL in labels) {
-    fail(
-      construct,
-      `labels cannot set ${NAME_LABEL}, which selects the pods. Use app.kubernetes.io/part-of.`,
-    );
-  }
+  if (NAME_LABEL in labels) fail(construct, NAME_LABEL_RULE);
   checkWithinLimits(construct, 'resources', plan.resources);
   checkWithinLimits(construct, 'childPods.resources', plan.childPods?.resources);
   checkDistinct(construct, 'env', [{ name: NAMESPACE_VARIABLE }, ...env]);

@@ -1,5 +1,7 @@
 // Keeps secret settings, and the secret values that a pass has handled, out of the text that is written for people.
 
+import { unescape } from 'node:querystring';
+
 export const REDACTED = '[redacted]';
 
 /** Shorter values, such as `true` or a port, are in every other message. */
@@ -46,6 +48,8 @@ export class Secrets {
     const value = Buffer.from(base64, 'base64').toString().trim();
     if (value.length < MIN_LENGTH || this.knownToAll.includes(value)) return text;
     const forms = [base64, value, ...[0, 1, 2].map((offset) => base64Within(value, offset))];
+    // Another mask may have come first, and taken only the password out of a URL.
+    forms.push(value.replace(URL_PASSWORD, REDACTED));
     const masked = forms.reduce((rest, form) => rest.replaceAll(form, REDACTED), text);
     const words = value.split(NOT_ALPHANUMERIC);
     const mayBeEscaped =
@@ -79,7 +83,11 @@ export class RecentSecrets {
 
   /** @param concealed the secret values among the settings */
   constructor(concealed: readonly string[]) {
-    this.settings = [...new Set(concealed)].map((text) => Buffer.from(text).toString('base64'));
+    // A client is likely to quote a URL's password by itself.
+    const passwords = concealed.flatMap((text) => text.match(URL_PASSWORD) ?? []);
+    this.settings = [
+      ...new Set([...concealed, ...passwords, ...passwords.map((each) => unescape(each))]),
+    ].map((text) => Buffer.from(text).toString('base64'));
   }
 
   /** What a pass or a review starts with. */

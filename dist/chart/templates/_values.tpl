@@ -1,7 +1,28 @@
 {{/* The values with their defaults, and the arguments and variables that follow from them. */}}
 {{- define "tictactoe-operator.values" }}
-{{- $facts := fromJson "{\"resources\":{\"requests\":{\"cpu\":\"50m\",\"memory\":\"128Mi\"},\"limits\":{\"memory\":\"256Mi\"}},\"ports\":{\"ingressPorts\":[{\"port\":8080}],\"egressPorts\":[{\"port\":443},{\"port\":6443},{\"port\":8443},{\"port\":53},{\"port\":53,\"protocol\":\"UDP\"}]},\"selector\":{\"app.kubernetes.io/name\":\"tictactoe-operator\"},\"hasBundle\":false,\"clusterScoped\":[],\"settings\":[{\"name\":\"grafanaImage\",\"flag\":\"--grafana-image\",\"variable\":\"OPERATOR_SETTING_GRAFANA_IMAGE\",\"isList\":false,\"isText\":true,\"controllers\":[\"grafana\"],\"isAlwaysNeeded\":false},{\"name\":\"myproxyImage\",\"flag\":\"--myproxy-image\",\"variable\":\"OPERATOR_SETTING_MYPROXY_IMAGE\",\"isList\":false,\"isText\":true,\"controllers\":[\"myproxy\"],\"isAlwaysNeeded\":false}]}" }}
+{{- $facts := fromJson "{\"resources\":{\"requests\":{\"cpu\":\"50m\",\"memory\":\"128Mi\"},\"limits\":{\"memory\":\"256Mi\"}},\"ports\":{\"ingressPorts\":[{\"port\":8080}],\"egressPorts\":[{\"port\":443},{\"port\":6443},{\"port\":8443},{\"port\":53},{\"port\":53,\"protocol\":\"UDP\"}]},\"selector\":{\"app.kubernetes.io/name\":\"tictactoe-operator\"},\"required\":[\"image\",\"imagePullPolicy\",\"replicas\",\"logLevel\",\"crds\",\"aggregateRoles\"],\"refused\":{\"values\":{},\"settings\":{},\"labels\":{\"app.kubernetes.io/name\":\"labels cannot set app.kubernetes.io/name, which selects the pods. Use app.kubernetes.io/part-of.\"}},\"taken\":{\"env\":[\"OPERATOR_NAMESPACE\"],\"volumes\":[\"bundle\",\"bundle-unpacked\"]},\"hasBundle\":false,\"clusterScoped\":[],\"settings\":[{\"name\":\"grafanaImage\",\"flag\":\"--grafana-image\",\"variable\":\"OPERATOR_SETTING_GRAFANA_IMAGE\",\"isList\":false,\"isText\":true,\"ifOpen\":false,\"controllers\":[\"grafana\"],\"isAlwaysNeeded\":false},{\"name\":\"myproxyImage\",\"flag\":\"--myproxy-image\",\"variable\":\"OPERATOR_SETTING_MYPROXY_IMAGE\",\"isList\":false,\"isText\":true,\"ifOpen\":false,\"controllers\":[\"myproxy\"],\"isAlwaysNeeded\":false}]}" }}
 {{- $values := .Values | toJson | fromJson }}
+{{- range $map := list $values $values.settings $values.secretSettings }}
+  {{- range $name, $value := $map }}
+    {{- if kindIs "invalid" $value }}{{ $_ := unset $map $name }}{{ end }}
+  {{- end }}
+{{- end }}
+{{- range $facts.required }}
+  {{- if not (hasKey $values .) }}{{ fail (print . " cannot be null. Set it, or leave it out.") }}{{ end }}
+{{- end }}
+{{- range $place, $reasons := $facts.refused }}
+  {{- $given := eq $place "values" | ternary $values (dig $place dict $values) }}
+  {{- range $name, $reason := $reasons }}
+    {{- if hasKey $given $name }}{{ fail $reason }}{{ end }}
+  {{- end }}
+{{- end }}
+{{- if and .Chart.IsRoot (hasKey $values "enabled") }}
+  {{- fail "enabled is only for the condition of a parent chart. Remove it." }}
+{{- end }}
+{{- if toJson $values | regexMatch "[\\x7f-\\x9f]" }}
+  {{- fail "A value holds a control character from U+007F to U+009F, which YAML would not keep. Remove it." }}
+{{- end }}
+
 {{- range list "labels" "nodeSelector" "podAnnotations" "serviceAccountAnnotations" "resources" "settings" "secretSettings" }}
   {{- $_ := get $values . | default dict | set $values . }}
 {{- end }}
@@ -64,9 +85,12 @@
 
 {{- $arguments = list }}
 {{- range $setting := $facts.settings }}
+  {{- range $values.env }}
+    {{- if and $setting.ifOpen .value (eq .name $setting.variable) }}{{ fail $setting.ifOpen }}{{ end }}
+  {{- end }}
   {{- $isGiven := hasKey $values.settings .name }}
   {{- if hasKey $values.secretSettings .name }}
-    {{- if $isGiven }}
+    {{- if and $isGiven (get $values.settings .name | deepEqual .default | not) }}
       {{- fail (print .name " is in both settings and secretSettings. Remove one of the two.") }}
     {{- end }}
     {{- $source := get $values.secretSettings .name | dict "secretKeyRef" }}
@@ -90,5 +114,12 @@
   {{- end }}
 {{- end }}
 {{- $_ := set $values "settingArguments" $arguments }}
+
+{{- range $list, $names := $facts.taken }}
+  {{- range get $values $list | default list }}
+    {{- if has .name $names }}{{ fail (print "In " $list ", the name " .name " is taken. Choose another.") }}{{ end }}
+    {{- $names = append $names .name }}
+  {{- end }}
+{{- end }}
 {{- toJson $values }}
 {{- end }}
