@@ -1,11 +1,12 @@
 // Registers an operator's CRDs and objects, in an order that the API server accepts.
 import type * as k8s from '@pulumi/kubernetes';
 import type * as pulumi from '@pulumi/pulumi';
+import { NEVER_PRUNE } from '../install/never-prune.js';
 import type { ObjectOptions } from '../install/props.js';
 import { adoptingProvider } from './adopting-provider.js';
 import type { LateValues } from './late-values.js';
 import { registerOwnSecret } from './own-secret.js';
-import { FORCE, type Manifest, UNTIL_ESTABLISHED, register } from './register.js';
+import { FORCE, type Manifest, ESTABLISHED, register } from './register.js';
 
 interface Install {
   /** The component that the resources belong to. */
@@ -34,12 +35,6 @@ const TIERS = [
   ['RoleBinding', 'ClusterRoleBinding', 'MutatingWebhookConfiguration', 'ValidatingWebhookConfiguration'],
 ];
 
-const WAITS: Readonly<Record<string, Readonly<Record<string, string>>>> = {
-  CustomResourceDefinition: UNTIL_ESTABLISHED,
-  // The provider would wait for the Service's endpoints, which the Deployment's own wait covers.
-  Service: { 'pulumi.com/skipAwait': 'true' },
-};
-
 /** Returns the resources. Whatever depends on all of them is created once the operator runs. */
 export function registerInstall(install: Install): pulumi.Resource[] {
   const { parent, prefix, manifests, late, objectOptions, retainedProvider } = install;
@@ -55,7 +50,7 @@ export function registerInstall(install: Install): pulumi.Resource[] {
         provider: (provider ??= adoptingProvider(`${prefix}/retained`, parent)),
       };
       const inputs = isBinding(manifest) ? afterItsRole(manifest, registered) : manifest;
-      const annotations = { ...FORCE, ...WAITS[manifest.kind] };
+      const annotations = { ...FORCE, ...waitsOf(manifest) };
       if (manifest.kind === 'Deployment' && late?.secretData) {
         const secret = { deployment: manifest, data: late.secretData, objectOptions };
         secretName = registerOwnSecret(prefix, secret, { parent, dependsOn });
@@ -66,6 +61,18 @@ export function registerInstall(install: Install): pulumi.Resource[] {
     }
   }
   return [...registered.values()];
+}
+
+function waitsOf({ kind, metadata: { annotations = {} } }: Manifest): Record<string, string> {
+  // The provider would wait for the Service's endpoints, which the Deployment's own wait covers.
+  if (kind === 'Service') return { 'pulumi.com/skipAwait': 'true' };
+  if (kind !== 'CustomResourceDefinition') return {};
+  // An update that adds one of these leaves the CRD established. Without a wait for it, the provider may store the
+  // older object from its cache, and show the same update again.
+  const marks = Object.keys(NEVER_PRUNE)
+    .filter((key) => annotations[key])
+    .map((key) => `jsonpath={.metadata.annotations['${key}']}`);
+  return { 'pulumi.com/waitFor': JSON.stringify([ESTABLISHED, ...marks]) };
 }
 
 function inTiers(manifests: readonly Manifest[]): Manifest[][] {

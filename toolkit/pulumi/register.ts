@@ -18,7 +18,9 @@ type Catalogue = Partial<Record<string, Partial<Record<string, Partial<Record<st
 /** The program wins over a change by hand, such as `kubectl scale`. Otherwise `up` fails with a field conflict. */
 export const FORCE: Annotations = { 'pulumi.com/patchForce': 'true' };
 
-export const UNTIL_ESTABLISHED: Annotations = { 'pulumi.com/waitFor': 'condition=Established' };
+export const ESTABLISHED = 'condition=Established';
+
+export const UNTIL_ESTABLISHED: Annotations = { 'pulumi.com/waitFor': ESTABLISHED };
 
 /** Part of the URN in users' state. Changing it would replace the object. */
 export function resourceName(prefix: string, { metadata }: Manifest): string {
