@@ -6,5 +6,4 @@ import { install } from './deploy/install.js';
 // Otherwise an edited kind would be installed with the code of the last build.
 execSync('npm run --silent build', { stdio: 'inherit' });
 
-// The next update reads these outputs, to know its cluster.
 export const { namespace, cluster } = await deployStack({ install });

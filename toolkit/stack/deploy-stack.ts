@@ -2,7 +2,11 @@ import * as pulumi from '@pulumi/pulumi';
 import type { Controller } from '../define/controller.js';
 import type { Project } from '../install/project.js';
 import { rethrowFast } from '../pulumi/fail-fast.js';
-import { OperatorInstallation, draftInstall } from '../pulumi/operator-installation.js';
+import {
+  OperatorInstallation,
+  type OperatorInstallationInputs,
+  draftInstall,
+} from '../pulumi/operator-installation.js';
 import { layGroundwork } from './groundwork.js';
 import type { DeployedCluster } from './last-update.js';
 import type { Preview } from './preview-stack.js';
@@ -13,6 +17,12 @@ import { takeOver } from './takeover.js';
 
 /** Part of every URN in users' state. */
 const NAME = 'operator';
+
+/** What `deployStack` takes. */
+interface StackProject<C extends Controller> extends Omit<Project<C>, 'install'> {
+  /** What every environment starts from. It may hold outputs, such as the digest of an image. */
+  readonly install: Omit<OperatorInstallationInputs<C>, 'retainedProvider'>;
+}
 
 /** What `deployStack` returns, for the program to export. */
 export interface StackOutputs {
@@ -31,8 +41,9 @@ export interface StackOutputs {
  *
  * @example export const { namespace, cluster, created } = await deployStack({ install, environments });
  */
-export function deployStack<C extends Controller>(project: Project<C>): Promise<StackOutputs> {
-  return deploy(project).catch(rethrowFast);
+export function deployStack<C extends Controller>(project: StackProject<C>): Promise<StackOutputs> {
+  // An output passes through the overlays as any value does.
+  return deploy(project as Project<C>).catch(rethrowFast);
 }
 
 async function deploy(project: Project<Controller>): Promise<StackOutputs> {

@@ -3,7 +3,7 @@ import * as v from 'valibot';
 import type { Controller } from '../define/controller.js';
 import { settingsOf } from '../define/operator.js';
 import { type SettingSchemas, valueOf } from '../define/settings.js';
-import { type Environment, type Project, overlay } from '../install/project.js';
+import { type Environment, type Project, checkProps, overlay } from '../install/project.js';
 import type { OperatorInstallationArgs } from '../pulumi/operator-installation.js';
 import type { ClusterConfig } from './cluster.js';
 import { COMMON_KEYS, Flag, Json, LIST_ADVICE, environmentKey } from './config-keys.js';
@@ -28,6 +28,7 @@ export interface ProjectConfig {
 const SETTINGS_ADVICE = 'Use a map, or "pulumi config set --path settings.<name> <value>".';
 
 export function readProjectConfig({ install, environments = {} }: Project<Controller>): ProjectConfig {
+  checkProps({ install, environments });
   const names = Object.keys(environments);
   const { environment, context, ...config } = readConfig({
     environment: environmentKey(names),
@@ -44,13 +45,7 @@ export function readProjectConfig({ install, environments = {} }: Project<Contro
   const { name: operator } = install.operator;
   const placed = { ...base, namespace: base.namespace ?? operator };
   const namespaces = namespacesOf(placed, config, isPreview ? operator : undefined);
-  // The config may take a setting from the other of the two places.
-  const yielding = {
-    ...base,
-    settings: without(base.settings, config.secretSettings),
-    secretSettings: without(base.secretSettings, config.settings),
-  };
-  const args = { ...overlay(yielding, withSecretInputs(config) as Environment<Controller>), ...namespaces };
+  const args = { ...overlay(base, withSecretInputs(config) as Environment<Controller>), ...namespaces };
 
   if (name !== undefined) requireKeys(name, { context: cluster.context });
   checkRuntimeImage(args.image, config.runtimeImage);
@@ -84,10 +79,4 @@ function asDeclared(schema: v.GenericSchema, value: unknown): unknown {
     // The component reports a schema that throws, and leaves a secret value out of its message.
     return value;
   }
-}
-
-function without<T>(fields: T, others: object = {}): T {
-  return Object.fromEntries(
-    Object.entries(fields ?? {}).filter(([name]) => !Object.hasOwn(others, name)),
-  ) as T;
 }

@@ -7,5 +7,4 @@ import { install } from './deploy/install.js';
 // Otherwise an edited kind would be installed with the code of the last build.
 execSync('npm run --silent build', { stdio: 'inherit' });
 
-// The next update reads these outputs, to know its cluster and what a preview stack has created.
 export const { namespace, cluster, created } = await deployStack({ install, environments });
