@@ -71,6 +71,8 @@ test('a configured context for another cluster is refused by name, as is one tha
 test('the same name for another cluster is refused', async () => {
   const output = await withUsualKubeconfig({ ours: theirs }).failure(UP);
   expect(output).toContain(`The context "ours" (${theirs.plane.server}) is not this stack's cluster.`);
+  expect(output).toContain('they would act on the wrong cluster');
+  expect(output).not.toContain('run "pulumi destroy" first');
 });
 
 test('the state of the last release, which records no cluster, is refused one without its namespace', async () => {

@@ -50,8 +50,10 @@ async function identify(reader: ClusterReader, last: LastUpdate): Promise<Deploy
 
   if (deployed) {
     const isSame = uid && deployed.uid ? uid === deployed.uid : server === deployed.server;
-    if (!isSame)
-      refuse(reader, `It was deployed through the context "${deployed.context}" (${deployed.server}).`);
+    if (!isSame) {
+      const evidence = `It was deployed through the context "${deployed.context}" (${deployed.server}).`;
+      refuse(reader, evidence, deployed.context);
+    }
     return { ...deployed, context, server, uid: uid ?? deployed.uid };
   }
   // An older version recorded no cluster, but the right one has the operator's namespace.
@@ -62,9 +64,12 @@ async function identify(reader: ClusterReader, last: LastUpdate): Promise<Deploy
 }
 
 /** A replacement would delete every object, through a context whose name may by now mean the new cluster. */
-function refuse({ context, server }: ClusterReader, evidence: string): never {
+function refuse({ context, server }: ClusterReader, evidence: string, stored?: string): never {
+  const advice =
+    stored === context
+      ? `Use a kubeconfig in which "${context}" means that cluster. "pulumi destroy" and "pulumi refresh" trust the name, so with this one they would act on the wrong cluster, where another stack's objects may have the same names. Only if this cluster replaces a deleted one, run "pulumi destroy" to empty the state.`
+      : 'Run "pulumi config set context <context>" with one that is. To move the stack, run "pulumi destroy" first.';
   throw new pulumi.RunError(
-    `The context "${context}" (${server}) is not this stack's cluster. ${evidence} ` +
-      'Run "pulumi config set context <context>" with one that is. To move the stack, run "pulumi destroy" first.',
+    `The context "${context}" (${server}) is not this stack's cluster. ${evidence} ${advice}`,
   );
 }
