@@ -274,6 +274,17 @@ describe('how a pass ends', () => {
     await here.waitForDeletion(Widget, 'w');
   });
 
+  test('an operator that starts late still finalizes what is in a deleted namespace', async () => {
+    const here = await widget({ children: configMaps('a') });
+    await here.waitForReady(Widget, 'w');
+    await cluster.stopOperator();
+    await cluster.kubectl(['delete', 'namespace', here.namespace, '--wait=false']);
+    await here.waitFor(Widget, 'w', ({ metadata }) => metadata.deletionTimestamp);
+    await cluster.restartOperator();
+    await here.waitForDeletion(Widget, 'w');
+    expect(logOf(here, 'finalized')).toHaveLength(1);
+  });
+
   test('passes that it asks for are not taken for a loop', async () => {
     const here = await widget({ does: 'poll' });
     await expect.poll(() => logOf(here, 'pass').length).toBeGreaterThan(15);

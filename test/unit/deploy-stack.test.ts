@@ -53,7 +53,7 @@ interface Options {
 async function deploy(stack: string, config = {}, { project, secretKeys = [], history }: Options = {}) {
   await mockEngine(stack, history);
   const entries = Object.entries(config).map(([key, value]) => [
-    `notes:${key}`,
+    key.includes(':') ? key : `notes:${key}`,
     typeof value === 'string' ? value : JSON.stringify(value),
   ]);
   pulumi.runtime.setAllConfig(
@@ -163,6 +163,15 @@ test.each<[string, object, Options, RegExp]>([
     /^(?!.*4711).*env.0.value is not valid/,
   ],
   ['dev', { settings: { token: 'oops' } }, {}, /^(?!.*oops)Bad setting token/],
+  ['dev', { settings: { token: 'oops' } }, { secretKeys: ['settings'] }, /^(?!.*oops)Bad setting token/],
+  ['dev', { settings: { url: 'oops' } }, { secretKeys: ['settings'] }, /^(?!.*oops)Bad setting url/],
+  ['dev', { settings: { token: 't-1', tokn: 'a' } }, {}, /has: title, ports, token, url/],
+  [
+    'pr-1',
+    { ...PREVIEW, namespace: 'team' },
+    after('StackRecord', { namespace: 'notes-pr-1', created: ['notes-pr-1'] }),
+    /would delete all that is in it.*config set namespace notes-pr-1/,
+  ],
   ['pr-1', PREVIEW, withOperator(kindOf({ scope: 'Cluster' })), /A Note has no namespace/],
   ['pr-1', PREVIEW, withOperator(converted), /One webhook converts every Note/],
   ['pr-1', PREVIEW, { project: { environments: { dev: { objects: shared } } } }, /ConfigMap a is outside/],
@@ -185,6 +194,28 @@ test.each<[string, object, Options, RegExp]>([
 ])('%s with %j fails before any resource (%#)', async (stack, config, options, message) => {
   await expect(deploy(stack, config, options)).rejects.toThrow(message);
   expect(registered).toEqual([]);
+});
+
+const finalizing = defineOperator({
+  name: 'notes',
+  controllers: [defineController(kindOf(), { reconcile() {}, finalize() {} })],
+});
+const withFinalizer = { project: { install: { operator: finalizing }, environments: { dev: {} } } };
+
+test.each<[string, object, Options, RegExp | undefined]>([
+  ['pr-1', PREVIEW, withFinalizer, /run "kubectl delete notes.example.com --all -n notes-pr-1"/],
+  ['pr-1', PREVIEW, {}, undefined],
+  ['dev', {}, withFinalizer, undefined],
+  ['dev', { settings: { token: 't-1' } }, {}, /^(?!.*t-1).*--secret settings.token/],
+  ['dev', { settings: { token: 't-1' } }, { secretKeys: ['settings'] }, undefined],
+  ['dev', { 'kubernetes:contxt': 'b' }, {}, /ignore kubernetes:contxt/],
+  ['dev', { 'kubernetes:context': 'b' }, {}, undefined],
+])('%s with %j warns only where there is a risk (%#)', async (stack, config, options, message) => {
+  warn.mockClear();
+  await deploy(stack, config, options);
+  await inputsOf('Deployment');
+  const warnings = warn.mock.calls.flat().filter((text) => !text.includes('/no/such/kubeconfig'));
+  expect(warnings).toEqual(message ? [expect.stringMatching(message)] : []);
 });
 
 test('a setting that is declared secret goes into the Secret though it is plain, and a list is one JSON array', async () => {

@@ -333,6 +333,13 @@ export function reconciledKindsOf(controller: Controller): Kind[] {
   return 'members' in options ? [controller.kind, options.members] : [controller.kind];
 }
 
+/** The kinds whose objects cannot be deleted unless these controllers run. */
+export function finalizedKindsOf(controllers: readonly Controller[]): Kind[] {
+  return controllers
+    .filter((each) => needsFinalizer(optionsOf(each) as ObjectOptions))
+    .map(({ kind }) => kind);
+}
+
 /** Every kind that its declaration names. */
 export function namedKindsOf(controller: Controller): Kind[] {
   const {

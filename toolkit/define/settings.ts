@@ -77,16 +77,19 @@ export function problemWith(schema: v.GenericSchema, value: unknown): string | u
   return issues && (value === undefined ? 'It is required.' : issues[0].message);
 }
 
-/** The arguments that give the operator these values. Throws if one is unknown, missing or invalid. */
-export function settingArguments(
-  schemas: SettingSchemas,
-  values: Readonly<Record<string, unknown>>,
-): string[] {
+export function checkSettingNames(schemas: SettingSchemas, values: object): void {
   const unknown = Object.keys(values).find((name) => !Object.hasOwn(schemas, name));
   if (unknown !== undefined) {
     const known = Object.keys(schemas).join(', ') || 'none';
     throw new Error(`There is no setting ${JSON.stringify(unknown)}. This operator has: ${known}.`);
   }
+}
+
+/** The arguments that give the operator these values. Throws if one is missing or invalid. */
+export function settingArguments(
+  schemas: SettingSchemas,
+  values: Readonly<Record<string, unknown>>,
+): string[] {
   return Object.entries(schemas).flatMap(([name, schema]) => {
     const value = values[name];
     const problem = problemWith(schema, value);

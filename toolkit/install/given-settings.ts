@@ -1,7 +1,13 @@
 // An operator's own settings reach its pod as arguments, or from a Secret as environment variables.
 import type { Controller } from '../define/controller.js';
 import { type OperatorDefinition, settingsOf } from '../define/operator.js';
-import { isSecret, problemWith, settingArguments, variableOf } from '../define/settings.js';
+import {
+  checkSettingNames,
+  isSecret,
+  problemWith,
+  settingArguments,
+  variableOf,
+} from '../define/settings.js';
 import type { InstallOptions } from './props.js';
 
 interface Given extends Pick<InstallOptions, 'secretSettings' | 'env'> {
@@ -18,6 +24,7 @@ export function deliverSettings(
   const values = Object.fromEntries(
     Object.entries(settings as object).filter(([, value]) => value !== undefined),
   );
+  checkSettingNames(schemas, values);
   const unknown = Object.keys(secretSettings).find((name) => !Object.hasOwn(schemas, name));
   if (unknown !== undefined) {
     const known = Object.keys(schemas).join(', ') || 'none';

@@ -15,7 +15,7 @@ import { EventRecorder } from '../controller/events.js';
 import { adviceOnLostNamespace } from '../controller/object/finalizer.js';
 import { Watchdog } from '../controller/watchdog.js';
 import { WorkQueue } from '../controller/workqueue.js';
-import { type ObjectOptions, isAdmission, needsFinalizer, optionsOf } from '../define/controller.js';
+import { finalizedKindsOf, isAdmission } from '../define/controller.js';
 import { extensionsOf } from '../define/extensions.js';
 import { type OperatorDefinition, enabledControllers } from '../define/operator.js';
 import { HURRY_CHANNEL } from '../define/time-scale.js';
@@ -72,9 +72,7 @@ export class Manager {
     this.name = name;
     const client = this.createClient({ term: () => this.election?.term });
     const enabled = enabledControllers(operator, flags.enable ?? []);
-    this.finalizedKinds = enabled
-      .filter((each) => needsFinalizer(optionsOf(each) as ObjectOptions))
-      .map(({ kind }) => kind);
+    this.finalizedKinds = finalizedKindsOf(enabled);
     this.events = new EventRecorder(client, name, (object) => labelsUnder(policy, object), log);
     this.caches = new Caches(namespaces, { client, log, onStateChange: () => this.onWatchChange() });
     const anyReplica = this.createClient({});

@@ -132,7 +132,7 @@ function checkText(place: string, value: unknown): void {
 }
 
 /** A schema's own message quotes the value, and so may an error that one of its transformations throws. */
-function problemWithSecret(schema: v.GenericSchema, value: unknown): string | undefined {
+export function problemWithSecret(schema: v.GenericSchema, value: unknown): string | undefined {
   if (value === undefined) return problemWith(schema, value);
   const refusal = 'The value, which is secret, does not fit its schema';
   try {

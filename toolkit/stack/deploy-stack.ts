@@ -11,7 +11,7 @@ import { layGroundwork } from './groundwork.js';
 import type { DeployedCluster } from './last-update.js';
 import type { Preview } from './preview-stack.js';
 import { type ProjectConfig, readProjectConfig } from './project-config.js';
-import { checkConfinable, checkSameSort } from './safety.js';
+import { checkConfinable, checkSameSort, warnOfFinalizers } from './safety.js';
 import { StackRecord, readHistory } from './stack-record.js';
 import { takeOver } from './takeover.js';
 
@@ -39,7 +39,7 @@ export interface StackOutputs {
  * environment, and its other keys override the install's props. The stack refuses any cluster but its first.
  * With the environment `dev` under another name, it is a preview stack in the namespace `<operator>-<stack>`.
  *
- * @example export const { namespace, cluster, created } = await deployStack({ install, environments });
+ * @example export const { namespace, cluster } = await deployStack({ install, environments });
  */
 export function deployStack<C extends Controller>(project: StackProject<C>): Promise<StackOutputs> {
   // An output passes through the overlays as any value does.
@@ -62,6 +62,7 @@ async function deploy(project: Project<Controller>): Promise<StackOutputs> {
     cluster: clusterConfig,
     preview: isPreview ? previewOf(args) : undefined,
   });
+  if (created?.includes(namespace)) warnOfFinalizers(args);
   const own = isPreview && { createNamespace: false, crds: false };
   new OperatorInstallation(NAME, { ...args, ...own, retainedProvider }, options);
   const outputs = { namespace, cluster, created };

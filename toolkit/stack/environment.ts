@@ -27,6 +27,14 @@ export function clusterConfigOf(context: string | undefined): ClusterConfig {
   checkMayBeSecret('kubernetes:context');
   // Explicit providers ignore these keys, and silently using another cluster is the worst way to fail.
   const provider = new pulumi.Config('kubernetes');
+  const ignored = Object.keys(pulumi.runtime.allConfig()).filter((key) =>
+    /^kubernetes:(?!(context|kubeconfig)$)/.test(key),
+  );
+  if (ignored.length > 0) {
+    void pulumi.log.warn(
+      `The operator's resources ignore ${ignored.join(', ')}. Of the kubernetes: keys, only context and kubeconfig apply.`,
+    );
+  }
   return {
     context: context ?? (provider.get('context') || undefined),
     kubeconfig: provider.get('kubeconfig'),

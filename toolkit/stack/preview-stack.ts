@@ -43,8 +43,13 @@ export function previewNamespace(prefix: string, stack: string): string {
 export async function findOwnObjects(
   preview: Preview,
   { reader, cluster }: Target,
-  { created: createdBefore }: LastUpdate,
+  { created: createdBefore, namespace: former }: LastUpdate,
 ): Promise<Manifest[]> {
+  if (former && former !== preview.namespace && createdBefore?.includes(former)) {
+    throw new pulumi.RunError(
+      `This preview stack created the namespace ${former}, and a move to ${preview.namespace} would delete all that is in it. Run "pulumi config set namespace ${former}", or "pulumi destroy" first.`,
+    );
+  }
   // In a pod the provider reaches a cluster that this program cannot ask, and a guess could change its CRDs.
   if (!reader && process.env.KUBERNETES_SERVICE_HOST) {
     throw new pulumi.RunError('A preview stack has to see what its cluster already has. Set KUBECONFIG.');

@@ -1,10 +1,12 @@
 // What a stack of a user's project deploys: the install, its environment, and the stack's config, in that order.
+import * as pulumi from '@pulumi/pulumi';
 import * as v from 'valibot';
 import type { Controller } from '../define/controller.js';
 import { settingsOf } from '../define/operator.js';
-import { type SettingSchemas, valueOf } from '../define/settings.js';
+import { type SettingSchemas, isSecret, valueOf } from '../define/settings.js';
 import { type Environment, type Project, checkProps, overlay } from '../install/project.js';
 import type { OperatorInstallationArgs } from '../pulumi/operator-installation.js';
+import { problemWithSecret } from '../pulumi/slots.js';
 import type { ClusterConfig } from './cluster.js';
 import { COMMON_KEYS, Flag, Json, LIST_ADVICE, environmentKey } from './config-keys.js';
 import {
@@ -16,7 +18,7 @@ import {
   requireKeys,
 } from './environment.js';
 import { readConfig } from './read-config.js';
-import { withSecretInputs } from './secret-config.js';
+import { isSecretKey, withSecretInputs } from './secret-config.js';
 
 export interface ProjectConfig {
   /** Holds an output wherever the config is secret. */
@@ -30,13 +32,15 @@ const SETTINGS_ADVICE = 'Use a map, or "pulumi config set --path settings.<name>
 export function readProjectConfig({ install, environments = {} }: Project<Controller>): ProjectConfig {
   checkProps({ install, environments });
   const names = Object.keys(environments);
+  const schemas = settingsOf(install.operator.controllers);
   const { environment, context, ...config } = readConfig({
     environment: environmentKey(names),
     ...COMMON_KEYS,
-    settings: settingsKey(settingsOf(install.operator.controllers)),
+    settings: settingsKey(schemas),
     enable: v.pipe(Json(LIST_ADVICE), v.array(v.string(LIST_ADVICE), LIST_ADVICE)),
     crds: Flag,
   });
+  checkSecretSettings(schemas, config.settings ?? {});
   const name = names.length > 0 ? (environment ?? environmentOfStack(names)) : undefined;
   const isPreview = isPreviewOf(name);
   const cluster = clusterConfigOf(context);
@@ -66,6 +70,20 @@ function settingsKey(schemas: SettingSchemas): v.GenericSchema<string, Record<st
       ),
     ),
   );
+}
+
+/** The component sees a secret value only once other resources are under way. Here it is still a plain one. */
+function checkSecretSettings(schemas: SettingSchemas, settings: Record<string, unknown>): void {
+  for (const [name, schema] of Object.entries(schemas).filter(([each]) => Object.hasOwn(settings, each))) {
+    if (isSecretKey('settings')) {
+      const problem = problemWithSecret(schema, settings[name]);
+      if (problem) throw new pulumi.RunError(`Bad setting ${name}: ${problem}`);
+    } else if (isSecret(schema)) {
+      void pulumi.log.warn(
+        `The setting ${name} is secret, but is in the clear in the stack's config file and its history. Set a new value with "pulumi config set --path --secret settings.${name}".`,
+      );
+    }
+  }
 }
 
 /** `--path` guesses a value's type from its looks, and `--secret` always makes it a string. */

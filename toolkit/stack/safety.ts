@@ -1,10 +1,12 @@
-// What `deployStack` refuses, because it would cost someone their objects.
+// What `deployStack` refuses or warns of, because it would cost someone their objects.
 import * as pulumi from '@pulumi/pulumi';
 import { App, Chart } from 'cdk8s';
-import { reconciledKindsOf } from '../define/controller.js';
+import { finalizedKindsOf, reconciledKindsOf } from '../define/controller.js';
 import { convertedKindsOf } from '../define/extensions.js';
 import { enabledControllers } from '../define/operator.js';
 import { manifestsOf } from '../install/manifest.js';
+import { declarationOf } from '../kinds/define-kind.js';
+import { groupOf } from '../kinds/kind.js';
 import type { LastUpdate } from './last-update.js';
 import type { ProjectConfig } from './project-config.js';
 
@@ -50,5 +52,16 @@ export function checkSameSort(isPreview: boolean, { namespace, created }: LastUp
   const remedy = isPreview ? 'Give it another environment than "dev"' : 'Set "environment" back to "dev"';
   throw new pulumi.RunError(
     `This stack runs in the namespace ${namespace}, and its config would ${change}, which deletes objects there. ${remedy}, or run "pulumi destroy" first.`,
+  );
+}
+
+/** `destroy` does not run the program, so `up` is the last chance to say this. */
+export function warnOfFinalizers({ operator, enable = [], namespace }: ProjectConfig['args']): void {
+  const resources = finalizedKindsOf(enabledControllers(operator, enable))
+    .filter((kind) => declarationOf(kind))
+    .map((kind) => `${kind.plural}.${groupOf(kind)}`);
+  if (resources.length === 0) return;
+  void pulumi.log.warn(
+    `Before "pulumi destroy", run "kubectl delete ${[...new Set(resources)].join(',')} --all -n ${namespace}". One that is not in the program would outlive the operator, and its finalizer would keep the namespace Terminating.`,
   );
 }

@@ -7,4 +7,4 @@ import { install } from './deploy/install.js';
 // Otherwise an edited kind would be installed with the code of the last build.
 execSync('npm run --silent build', { stdio: 'inherit' });
 
-export const { namespace, cluster, created } = await deployStack({ install, environments });
+export const { namespace, cluster } = await deployStack({ install, environments });
