@@ -6,7 +6,8 @@ export default defineConfig({
     include: ['test/examples/*.test.ts'],
     globalSetup: ['test/support/global-setup.ts', 'test/examples/pack.ts'],
     ...runner,
-    testTimeout: 600_000,
+    // Beside another suite on two cores, one example can take ten minutes.
+    testTimeout: 1_500_000,
     hookTimeout: 600_000,
     expect: { poll: { timeout: 120_000, interval: 200 } },
   },

@@ -25,8 +25,9 @@ const INSTALL = `
 const RELEASED = `${INSTALL}
   new components.OperatorInstallation('operator', { ...install, objects });`;
 
-// It exports nothing, which must not weaken the guard.
+// It exports none of the outputs, which must not weaken the guard. The one export is for a CLI before 3.135.
 const STACK = `${INSTALL}
+  export const team = 'a';
   await components.deployStack({ install, environments: { dev: { objects }, prod: { replicas: 2 } } });`;
 
 // The uid of a new object stands for the digest of an image that the program builds.
@@ -92,7 +93,7 @@ test("deployStack takes over a released program's stack, and replaces nothing", 
   copyFileSync(join(released.cwd, 'Pulumi.dev.yaml'), join(project.cwd, 'Pulumi.dev.yaml'));
   await project.pulumi('stack select dev');
   const elsewhere = project.with({ KUBECONFIG: kubeconfigFor({ theirs, ours }) });
-  expect(await elsewhere.failure('preview')).toContain('That cluster has no namespace notes.');
+  expect(await elsewhere.failure(UP)).toContain('That cluster has no namespace notes.');
   expect(await project.pulumi(UP)).not.toMatch(/replace|delet/);
   expect(await uids()).toEqual(before);
   expect(await project.preview()).toEqual([]);
@@ -139,6 +140,7 @@ test('a new secret rolls the pods in the same Deployment, and the old Secret goe
 
 test('a preview stack runs beside it, and takes only its own namespace away', async () => {
   await project.init('pr-1', { environment: 'dev' });
+  expect(await project.preview()).toContainEqual(expect.stringMatching(/^create .*notes-pr-1/));
   await project.pulumi(UP);
   expect((await containerIn('notes-pr-1')).args).toContain('--namespace=$(OPERATOR_NAMESPACE)');
   expect(await project.preview()).toEqual([]);
@@ -147,7 +149,7 @@ test('a preview stack runs beside it, and takes only its own namespace away', as
   expect(await ours.kubectl('get notes -n notes -o name')).toContain('mine');
 });
 
-test('the stack refuses another cluster though it exports nothing, and destroy ignores the current context', async () => {
+test('the stack refuses another cluster though it does not export it, and destroy ignores the current context', async () => {
   await project.pulumi('stack select dev');
   const elsewhere = project.with({ KUBECONFIG: kubeconfigFor({ theirs, ours }) });
   expect(await elsewhere.failure(UP)).toMatch(/context "theirs" .* is not this stack's cluster.*"ours"/);

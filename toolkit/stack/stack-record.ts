@@ -27,6 +27,12 @@ export class StackRecord extends pulumi.ComponentResource {
 }
 
 export async function readHistory(): Promise<History> {
+  if (await mayLackState()) {
+    void pulumi.log.warn(
+      'This Pulumi CLI cannot tell a preview whether the stack is new. If it is not, the preview may show changes that the update will not make. Use Pulumi 3.135 or later.',
+    );
+    return { last: {}, unrecorded: [] };
+  }
   const resources = await readResources();
   if (!resources) return { last: await readLastUpdate(), unrecorded: [] };
   const outputsOf = (type: string): LastUpdate | undefined =>
@@ -34,6 +40,15 @@ export async function readHistory(): Promise<History> {
   const record = outputsOf(RECORD);
   if (record) return { last: record, unrecorded: [] };
   return { last: { namespace: outputsOf(OPERATOR_INSTALLATION)?.namespace }, unrecorded: resources };
+}
+
+/**
+ * The engine crashes when it lists the resources of a stack without a state, and before 3.135 a new stack has none
+ * until its first update. The nearest sign of that version is parameterization, which came with 3.133.
+ */
+async function mayLackState(): Promise<boolean> {
+  if (!pulumi.runtime.isDryRun() || pulumi.runtime.supportsParameterization()) return false;
+  return Object.keys(await readLastUpdate()).length === 0;
 }
 
 async function readResources(): Promise<StoredResource[] | undefined> {
