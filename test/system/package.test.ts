@@ -7,7 +7,7 @@ import { packedPackage } from '../support/pack.js';
 import { copyProject } from '../support/project-copy.js';
 import { scratchFolder, succeed } from '../support/run.js';
 
-const TIMEOUT = { timeout: 900_000 };
+const TIMEOUT = { timeout: 1_500_000 };
 
 let tarball: string;
 

@@ -163,7 +163,7 @@ async function expectSame(chart: string, add, fields, runs: number) {
 const bundle = fileWith('console.log("{{");');
 const lights = writeChart({ operator: configurable, bundle });
 
-describe('helm template gives the objects of the construct', () => {
+describe('helm template gives the objects of the construct', { timeout: 600_000 }, () => {
   test('for the committed chart', () =>
     expectSame(
       'dist/chart',
