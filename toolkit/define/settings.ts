@@ -77,14 +77,6 @@ export function problemWith(schema: v.GenericSchema, value: unknown): string | u
   return issues && (value === undefined ? 'It is required.' : issues[0].message);
 }
 
-export function checkSettingNames(schemas: SettingSchemas, values: object): void {
-  const unknown = Object.keys(values).find((name) => !Object.hasOwn(schemas, name));
-  if (unknown !== undefined) {
-    const known = Object.keys(schemas).join(', ') || 'none';
-    throw new Error(`There is no setting ${JSON.stringify(unknown)}. This operator has: ${known}.`);
-  }
-}
-
 /** The arguments that give the operator these values. Throws if one is missing or invalid. */
 export function settingArguments(
   schemas: SettingSchemas,

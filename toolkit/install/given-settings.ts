@@ -2,7 +2,7 @@
 import type { Controller } from '../define/controller.js';
 import { type OperatorDefinition, settingsOf } from '../define/operator.js';
 import {
-  checkSettingNames,
+  type SettingSchemas,
   isSecret,
   problemWith,
   settingArguments,
@@ -24,14 +24,8 @@ export function deliverSettings(
   const values = Object.fromEntries(
     Object.entries(settings as object).filter(([, value]) => value !== undefined),
   );
-  checkSettingNames(schemas, values);
-  const unknown = Object.keys(secretSettings).find((name) => !Object.hasOwn(schemas, name));
-  if (unknown !== undefined) {
-    const known = Object.keys(schemas).join(', ') || 'none';
-    throw new Error(
-      `secretSettings names ${JSON.stringify(unknown)}, which is no setting. This operator has: ${known}.`,
-    );
-  }
+  checkNames(schemas, values, (name) => `There is no setting ${name}.`);
+  checkNames(schemas, secretSettings, (name) => `secretSettings names ${name}, which is no setting.`);
 
   // A controller that stays off needs none of its settings, but may be given them.
   const needed = settingsOf(running);
@@ -54,6 +48,13 @@ export function deliverSettings(
       .filter((name) => Object.hasOwn(secretSettings, name))
       .map((name) => ({ name: variableOf(name), valueFrom: { secretKeyRef: secretSettings[name] } })),
   };
+}
+
+function checkNames(schemas: SettingSchemas, given: object, refusal: (quotedName: string) => string): void {
+  const unknown = Object.keys(given).find((name) => !Object.hasOwn(schemas, name));
+  if (unknown === undefined) return;
+  const known = Object.keys(schemas).join(', ') || 'none';
+  throw new Error(`${refusal(JSON.stringify(unknown))} This operator has: ${known}.`);
 }
 
 export function adviceOnSecret(name: string): string {
